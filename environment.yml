@@ -1,0 +1,24 @@
+# Everything that the build needs, for a machine with no CUDA toolkit. scripts/run and scripts/test
+# create it in build/env. CUDA 12 rather than 13, so that drivers older than 580 work too.
+name: tilewright
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - gxx=13
+  - binutils
+  - cmake>=3.25
+  - make
+  - cuda-version>=12.8,<13
+  - cuda-nvcc  # CMake finds the toolkit through it.
+  - cuda-cudart-dev
+  - cuda-nvrtc-dev
+  - cuda-nvtx-dev
+  - libcublas-dev
+  - openblas
+  - nlohmann_json
+  - cli11
+  - fmt
+  - gtest
+  - gmock
+  - benchmark

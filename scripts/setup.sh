@@ -1,0 +1,124 @@
+# shellcheck shell=bash
+# The set-up that the other scripts share. It uses the network only when something is missing.
+
+root=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
+build=$root/build
+
+fail() {
+  echo "tilewright: $*" >&2
+  exit 1
+}
+
+has_command() { command -v "$1" >/dev/null; }
+
+# at_least VERSION LEAST
+at_least() { printf '%s\n' "$2" "$1" | sort --version-sort --check=quiet; }
+
+has_header() {
+  printf '#if !__has_include(<%s>)\n#error\n#endif\n' "$1" | "${CXX:-g++}" -E -x c++ - &>/dev/null
+}
+
+# Prints a Debian package and what it provides on each line. The package database is not asked,
+# because a tool or library may as well come from pip or from source.
+missing_for_build() {
+  at_least "$("${CXX:-g++}" -dumpversion 2>/dev/null)" 12 || echo "g++ (12 or newer)"
+  at_least "$(cmake --version 2>/dev/null | grep -Eom1 '[0-9]+\.[0-9]+')" 3.25 ||
+    echo "cmake (3.25 or newer)"
+  has_command make || has_command ninja || echo "make (or ninja)"
+  has_command readelf || echo "binutils (readelf)"
+  local package header
+  while read -r package header; do
+    has_header "$header" || echo "$package ($header)"
+  done <<END
+nlohmann-json3-dev nlohmann/json.hpp
+libcli11-dev CLI/CLI.hpp
+libfmt-dev fmt/format.h
+libopenblas-dev openblas_config.h
+libgtest-dev gtest/gtest.h
+libgmock-dev gmock/gmock.h
+libbenchmark-dev benchmark/benchmark.h
+END
+}
+
+missing_for_lint() {
+  local tool
+  for tool in git clang-format clang-tidy shellcheck; do
+    has_command "$tool" || echo "$tool"
+  done
+  # clang-tidy cannot use GCC's omp.h.
+  clang-tidy /dev/null -- -x c++ -include omp.h &>/dev/null || echo "libomp-dev (omp.h for clang)"
+}
+
+# install_packages LISTER, where LISTER is one of the missing_for_* functions.
+install_packages() {
+  local missing sudo=()
+  mapfile -t missing < <("$1")
+  ((${#missing[@]})) || return 0
+  echo "Missing packages:"
+  printf '  %s\n' "${missing[@]}"
+
+  local packages=("${missing[@]%% *}")
+  has_command apt-get ||
+    fail "there is no apt-get; install this system's equivalents of: ${packages[*]}"
+  if (($(id -u) != 0)); then
+    has_command sudo || fail "there is no sudo; run as root: apt-get install ${packages[*]}"
+    sudo=(sudo)
+  fi
+  "${sudo[@]}" apt-get update
+  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install --yes --no-install-recommends "${packages[@]}"
+
+  hash -r
+  mapfile -t missing < <("$1")
+  ((${#missing[@]} == 0)) ||
+    fail "still missing: ${missing[*]}; Debian 12 and Ubuntu 24.04 have packages new enough"
+}
+
+# Sets `toolkit` to the first CUDA toolkit that is new enough. Where CUDAToolkit_ROOT is set, no
+# other place is tried.
+find_toolkit() {
+  local nvcc version
+  local candidates=("$(command -v nvcc)" "${CUDA_HOME:-}/bin/nvcc" /usr/local/cuda/bin/nvcc)
+  [[ -z ${CUDAToolkit_ROOT:-} ]] || candidates=("$CUDAToolkit_ROOT/bin/nvcc")
+  for nvcc in "${candidates[@]}"; do
+    [[ -x $nvcc ]] || continue
+    toolkit=$(dirname "$(dirname "$(realpath "$nvcc")")")
+    version=$("$nvcc" --version | sed -n 's/.*release \([0-9.]*\).*/\1/p')
+    if at_least "$version" 12.8; then return 0; fi
+    echo "The CUDA toolkit in $toolkit is version $version, older than 12.8."
+  done
+  return 1
+}
+
+# The environment brings its own compiler and libraries, so it needs no system package.
+use_conda_environment() {
+  local conda
+  toolkit=$build/env
+  # The copy is made last, so an interrupted or outdated environment is created again.
+  if ! cmp --silent "$root/environment.yml" "$toolkit/environment.yml"; then
+    conda=$(command -v micromamba || command -v mamba || command -v conda) ||
+      fail "no CUDA toolkit 12.8 or newer was found; install NVIDIA's cuda-toolkit package" \
+        "(https://developer.nvidia.com/cuda-downloads), or set CUDAToolkit_ROOT to a toolkit," \
+        "or install micromamba or conda and run this again"
+    echo "No CUDA toolkit 12.8 or newer was found. Creating $toolkit from environment.yml."
+    # CMake's cache would keep the system's compiler and libraries.
+    rm -rf "$toolkit" "$build/CMakeCache.txt"
+    "$conda" env create --yes --prefix "$toolkit" --file "$root/environment.yml"
+    cp "$root/environment.yml" "$toolkit/"
+  fi
+  export PATH=$toolkit/bin:$PATH CXX=$toolkit/bin/g++ CMAKE_PREFIX_PATH=$toolkit
+}
+
+# configure [CMAKE ARGS]: installs what the build lacks, and configures build/.
+configure() {
+  if find_toolkit; then
+    install_packages missing_for_build
+  else
+    use_conda_environment
+  fi
+  if has_command ninja; then export CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja}; fi
+  cmake -S "$root" -B "$build" -DCUDAToolkit_ROOT="$toolkit" "$@"
+}
+
+# compile [CMAKE --build ARGS]
+compile() { cmake --build "$build" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" "$@"; }
