@@ -1,0 +1,119 @@
+#include "emulator/emulated_kernel.hpp"
+
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <sstream>
+#include <stdexcept>
+#include <string>
+#include <system_error>
+#include <vector>
+
+#include "emulator/scheduler.hpp"
+
+namespace tilewright::test {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Hidden visibility keeps the inline functions of two configurations of one kernel apart. Without
+// use-after-return checks, no fibre needs a second, fake stack.
+constexpr const char* flags =
+    "-std=c++20 -O0 -g1 -pipe -shared -fPIC -fvisibility=hidden -fno-strict-aliasing "
+    "-fno-exceptions -fsanitize=address,alignment -fno-sanitize-recover=all "
+    "--param asan-use-after-return=0";
+
+class TemporaryFolder {
+ public:
+  TemporaryFolder() {
+    std::string name = fs::temp_directory_path() / "tilewright-emulator-XXXXXX";
+    if (mkdtemp(name.data()) == nullptr) {
+      throw std::system_error(errno, std::generic_category(), name);
+    }
+    path_ = name;
+  }
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+  ~TemporaryFolder() {
+    std::error_code ignored;
+    fs::remove_all(path_, ignored);
+  }
+
+  const fs::path& path() const { return path_; }
+
+ private:
+  fs::path path_;
+};
+
+std::string shell_word(const std::string& text) {
+  std::string word = "'";
+  for (const char c : text) word += c == '\'' ? std::string("'\\''") : std::string(1, c);
+  return word + "'";
+}
+
+fs::path compile(const KernelSource& source, const fs::path& folder) {
+  for (const auto& [name, text] : source.files) {
+    fs::create_directories((folder / name).parent_path());
+    std::ofstream(folder / name) << text;
+  }
+
+  std::ostringstream command;
+  command << "cd " << shell_word(folder) << " && " << shell_word(TILEWRIGHT_HOST_COMPILER) << ' '
+          << flags << " -I. -include "
+          << shell_word(TILEWRIGHT_SOURCE_DIR "/tests/emulator/cuda_shim.hpp");
+  for (const auto& [name, value] : source.macros) {
+    command << " -D" << shell_word(name) << '=' << shell_word(value);
+  }
+  command << " -x c++ " << shell_word(source.file) << " -o kernel.so >compiler.log 2>&1";
+
+  if (std::system(command.str().c_str()) != 0) {
+    std::ostringstream message;
+    message << source.name << " does not compile for the CPU:\n"
+            << std::ifstream(folder / "compiler.log").rdbuf();
+    throw std::runtime_error(message.str());
+  }
+  return folder / "kernel.so";
+}
+
+std::shared_ptr<void> load(const KernelSource& source) {
+  const auto folder = std::make_shared<TemporaryFolder>();
+  void* library = dlopen(compile(source, folder->path()).c_str(), RTLD_NOW);
+  if (library == nullptr) throw std::runtime_error(dlerror());
+  // The folder lives as long as the library, because a report reads its line numbers from there.
+  return {library, [folder](void* handle) { dlclose(handle); }};
+}
+
+template <class T>
+T* symbol(const std::shared_ptr<void>& library, const std::string& name) {
+  void* address = dlsym(library.get(), name.c_str());
+  if (address == nullptr) throw std::runtime_error(dlerror());
+  return reinterpret_cast<T*>(address);
+}
+
+}  // namespace
+
+EmulatedKernel::EmulatedKernel(const KernelSource& source, std::size_t shared_bytes)
+    : library_(load(source)),
+      kernel_(symbol<void(Operands)>(library_, source.name)),
+      shared_bytes_(shared_bytes) {}
+
+void EmulatedKernel::launch(const Geometry& geometry, const Operands& operands) const {
+  if (geometry.blocks < 1 || geometry.threads < 1 || geometry.threads > 1024) {
+    throw std::invalid_argument("a GPU cannot launch " + std::to_string(geometry.blocks) +
+                                " blocks of " + std::to_string(geometry.threads) + " threads");
+  }
+  std::vector<unsigned char> shared(shared_bytes_);
+  *symbol<unsigned char*>(library_, "emulated_shared_pool") = shared.data();
+  *symbol<const Builtins*>(library_, "emulated_builtins") = &builtins();
+
+  for (unsigned block = 0; block < geometry.blocks; ++block) {
+    std::fill(shared.begin(), shared.end(), 0xFF);
+    run_block(geometry, block, [&] { kernel_(operands); });
+  }
+}
+
+}  // namespace tilewright::test
