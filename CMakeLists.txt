@@ -1,0 +1,43 @@
+cmake_minimum_required(VERSION 3.25)
+project(Tilewright VERSION 0.1.0 LANGUAGES C CXX)
+
+option(TILEWRIGHT_WERROR "Treat compiler warnings as errors" OFF)
+option(TILEWRIGHT_DEVELOPER "Build the benchmark, the examples and the tests" ${PROJECT_IS_TOP_LEVEL})
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_COMPILE_WARNING_AS_ERROR ${TILEWRIGHT_WERROR})
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  add_compile_options(-Wno-restrict) # g++ 12 reports overlaps inside std::string that cannot occur.
+endif()
+
+include(cmake/dependencies.cmake)
+include(cmake/floors.cmake)
+include(cmake/embed.cmake)
+
+add_subdirectory(io)
+add_subdirectory(device)
+add_subdirectory(tuner)
+add_subdirectory(kernels)
+add_subdirectory(cli)
+
+# What a program links. It sees the public headers and nothing else.
+add_library(tilewright INTERFACE)
+target_link_libraries(tilewright INTERFACE tilewright_headers $<LINK_ONLY:tilewright_kernels>)
+add_library(Tilewright::tilewright ALIAS tilewright)
+
+if(TILEWRIGHT_DEVELOPER)
+  enable_testing()
+  add_subdirectory(bench)
+  add_subdirectory(examples)
+  add_subdirectory(tests)
+endif()

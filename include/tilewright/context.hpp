@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+struct CUstream_st;  // What cudaStream_t points at.
+
+namespace tilewright {
+
+inline constexpr int any_device = -2;  ///< GPU 0, or the CPU where there is no GPU.
+inline constexpr int cpu_device = -1;
+
+struct ContextOptions {
+  int device = any_device;  ///< A CUDA device number, `cpu_device` or `any_device`.
+  /// Device bytes that a call may allocate. 0 stands for 80% of what is free at the call.
+  std::size_t memory_limit = 0;
+  /// A `best.json`, or its folder, to look in before the user's store.
+  std::string configs{};
+};
+
+/// How close the stored problem was, whose configuration a call used.
+enum class Match {
+  exact,         ///< This problem, on this kind of device.
+  nearest,       ///< The most similar problem on this kind of device.
+  other_device,  ///< The most similar problem on another device.
+  fallback,      ///< Nothing stored suited, so the default ran.
+};
+
+/// "exact", "nearest", "other-device" or "default".
+std::string_view to_string(Match match);
+
+/// What a call did. Its texts stay valid until the program ends.
+struct Run {
+  std::string_view variant;
+  std::string_view config;  ///< The variant's parameters, as in "threads=256,tile=64".
+  Match match = Match::fallback;
+  bool stale = false;          ///< Tuned with another kernel source, toolkit or driver.
+  std::size_t peak_bytes = 0;  ///< Device memory used beside the operands.
+  double seconds = 0;          ///< Wall time of the work, or 0 if it was only enqueued.
+};
+
+/// With a stream, a call on device memory is enqueued there and returns at once. A call on host
+/// memory waits for the stream's earlier work. Without one, a call returns when it is done.
+using OptionalStream = std::optional<CUstream_st*>;
+
+namespace detail {
+class Runtime;
+}  // namespace detail
+
+/// One device, with its tuned configurations and loaded kernels. Use it from one thread at a time,
+/// and keep it until the work that it enqueued is done.
+class Context {
+ public:
+  explicit Context(const ContextOptions& options = {});
+  Context(Context&& other) noexcept;
+  Context& operator=(Context&& other) noexcept;
+  ~Context();
+
+  const std::string& device_name() const;
+  bool is_gpu() const;
+
+ private:
+  friend class detail::Runtime;
+  std::unique_ptr<detail::Runtime> runtime_;
+};
+
+}  // namespace tilewright

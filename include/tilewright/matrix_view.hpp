@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstdint>
+
+namespace tilewright {
+
+/// A row-major matrix that someone else owns, in device, pinned, pageable or mapped memory.
+template <class T>
+struct MatrixView {
+  T* data = nullptr;
+  std::int64_t rows = 0;
+  std::int64_t cols = 0;
+  std::int64_t stride = cols;  ///< Elements from one row to the next.
+
+  /// Lets a view of `T` stand where a view of `const T` is asked for.
+  operator MatrixView<const T>() const { return {data, rows, cols, stride}; }
+};
+
+}  // namespace tilewright

@@ -1,0 +1,7 @@
+#pragma once
+
+#include "tilewright/context.hpp"
+#include "tilewright/error.hpp"
+#include "tilewright/gemm.hpp"
+#include "tilewright/matrix_view.hpp"
+#include "tilewright/transpose.hpp"

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstddef>
+#include <type_traits>
+
+#include "tilewright/context.hpp"
+#include "tilewright/matrix_view.hpp"
+
+namespace tilewright {
+
+struct TransposeOptions {
+  OptionalStream stream{};
+};
+
+namespace detail {
+
+template <class T>
+constexpr bool transposable = std::is_trivially_copyable_v<T> && sizeof(T) <= 16 &&
+                              (sizeof(T) & (sizeof(T) - 1)) == 0;
+
+Run transpose(Context& context, MatrixView<const void> in, MatrixView<void> out,
+              std::size_t element_bytes, const TransposeOptions& options);
+Run transpose_inplace(Context& context, MatrixView<void> matrix, std::size_t element_bytes,
+                      const TransposeOptions& options);
+
+}  // namespace detail
+
+/// out(j, i) = in(i, j), bit for bit. The two must not overlap.
+template <class T>
+Run transpose(Context& context, MatrixView<const std::type_identity_t<T>> in, MatrixView<T> out,
+              const TransposeOptions& options = {}) {
+  static_assert(detail::transposable<T>, "elements must be plain data of 1, 2, 4, 8 or 16 bytes");
+  return detail::transpose(context, {in.data, in.rows, in.cols, in.stride},
+                           {out.data, out.rows, out.cols, out.stride}, sizeof(T), options);
+}
+
+/// Transposes a square matrix with no second copy of it.
+template <class T>
+Run transpose_inplace(Context& context, MatrixView<T> matrix,
+                      const TransposeOptions& options = {}) {
+  static_assert(detail::transposable<T>, "elements must be plain data of 1, 2, 4, 8 or 16 bytes");
+  return detail::transpose_inplace(context, {matrix.data, matrix.rows, matrix.cols, matrix.stride},
+                                   sizeof(T), options);
+}
+
+}  // namespace tilewright

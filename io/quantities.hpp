@@ -1,0 +1,43 @@
+// Sizes, shapes and times as people type and read them. Parsers throw InputError.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace tilewright {
+
+using Shape = std::vector<std::int64_t>;
+
+inline constexpr std::size_t kib = std::size_t{1} << 10;
+inline constexpr std::size_t mib = std::size_t{1} << 20;
+inline constexpr std::size_t gib = std::size_t{1} << 30;
+
+/// "2GB" is decimal. "2 GiB" and a bare prefix, as in "512m", are binary. No unit means bytes.
+std::size_t parse_bytes(std::string_view text);
+
+/// Sides separated by "x", "X", "×", "*" or a comma.
+Shape parse_shape(std::string_view text);
+
+/// "90", "90s", "500ms", "2m", "2min" or "1h".
+double parse_seconds(std::string_view text);
+
+std::int64_t parse_integer(std::string_view text);
+
+/// The pieces between separators, without surrounding spaces.
+std::vector<std::string> split(std::string_view text, char separator);
+
+/// In the largest binary unit that divides it, so that `parse_bytes` gives it back: "1536KiB".
+std::string exact_bytes(std::size_t bytes);
+
+/// Rounded, for reading: "1.5 MiB".
+std::string format_bytes(std::size_t bytes);
+
+std::string format_shape(const Shape& shape);
+
+/// In the unit that suits it: "81.3 us", "4.25 ms", "1.20 s".
+std::string format_milliseconds(double milliseconds);
+
+}  // namespace tilewright
