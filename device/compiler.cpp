@@ -1,0 +1,152 @@
+#include "device/compiler.hpp"
+
+#include <fmt/format.h>
+#include <nvrtc.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <memory>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "io/files.hpp"
+#include "io/folders.hpp"
+#include "io/hash.hpp"
+#include "io/quantities.hpp"
+
+namespace tilewright {
+namespace {
+
+namespace fs = std::filesystem;
+
+void check(nvrtcResult status, std::string_view action) {
+  if (status == NVRTC_SUCCESS) return;
+  throw Error(fmt::format("{} failed: {}", action, nvrtcGetErrorString(status)));
+}
+
+std::pair<int, int> nvrtc_version() {
+  std::pair<int, int> version;
+  check(nvrtcVersion(&version.first, &version.second), "nvrtcVersion");
+  return version;
+}
+
+std::vector<const char*> c_strings(const std::vector<std::string>& texts) {
+  std::vector<const char*> pointers(texts.size());
+  std::ranges::transform(texts, pointers.begin(), &std::string::c_str);
+  return pointers;
+}
+
+std::string first_error(const std::string& log) {
+  const std::vector<std::string> lines = split(log, '\n');
+  const auto found = std::ranges::find_if(
+      lines, [](const std::string& line) { return line.find("error") != std::string::npos; });
+  return found != lines.end() ? *found : lines.front();
+}
+
+/// The number in "Used 32 registers" or in "0 bytes spill stores", given the words behind it.
+int number_before(const std::string& log, std::string_view words) {
+  const std::size_t end = log.find(words);
+  return end == std::string::npos ? 0 : std::stoi(log.substr(log.rfind(' ', end - 1), end));
+}
+
+Cubin run_nvrtc(const KernelSource& source, const std::vector<std::string>& options,
+                const fs::path& source_folder) {
+  // Nsight shows source lines from files, so the line table points at the copies in the cache.
+  const auto located = [&](const std::string& name) {
+    return fmt::format("#line 1 {:?}\n{}", (source_folder / name).string(), source.files.at(name));
+  };
+  std::vector<std::string> header_names;
+  std::vector<std::string> header_texts;
+  for (const auto& [name, text] : source.files) {
+    if (name == source.file) continue;
+    header_names.push_back(name);
+    header_texts.push_back(located(name));
+  }
+
+  nvrtcProgram program = nullptr;
+  check(nvrtcCreateProgram(&program, located(source.file).c_str(), (source.name + ".cu").c_str(),
+                           static_cast<int>(header_names.size()), c_strings(header_texts).data(),
+                           c_strings(header_names).data()),
+        "nvrtcCreateProgram");
+  const std::unique_ptr<nvrtcProgram, decltype(&nvrtcDestroyProgram)> owner(&program,
+                                                                            nvrtcDestroyProgram);
+  const nvrtcResult status =
+      nvrtcCompileProgram(program, static_cast<int>(options.size()), c_strings(options).data());
+
+  std::size_t size = 0;
+  check(nvrtcGetProgramLogSize(program, &size), "nvrtcGetProgramLogSize");
+  std::string log(size, '\0');
+  check(nvrtcGetProgramLog(program, log.data()), "nvrtcGetProgramLog");
+  log.pop_back();  // The size counts the terminator.
+  if (status != NVRTC_SUCCESS) {
+    throw CompileError(fmt::format("{} does not compile: {}", source.name, first_error(log)));
+  }
+
+  check(nvrtcGetCUBINSize(program, &size), "nvrtcGetCUBINSize");
+  Cubin cubin = {.code = std::string(size, '\0'),
+                 .registers = number_before(log, " registers"),
+                 .spill_bytes = number_before(log, " bytes spill stores")};
+  check(nvrtcGetCUBIN(program, cubin.code.data()), "nvrtcGetCUBIN");
+  return cubin;
+}
+
+// A cache file is one line of "registers spill_bytes checksum", and then the code.
+std::string to_cache_file(const Cubin& cubin) {
+  return fmt::format("{} {} {}\n{}", cubin.registers, cubin.spill_bytes,
+                     Hash().add(cubin.code).hex(), cubin.code);
+}
+
+/// Has no code if the file is missing or damaged.
+Cubin from_cache_file(const fs::path& path) {
+  std::error_code error;
+  if (!fs::exists(path, error)) return {};
+  const std::string contents = read_file(path);
+  char* rest = nullptr;
+  const Cubin cubin = {.code = contents.substr(contents.find('\n') + 1),
+                       .registers = static_cast<int>(std::strtol(contents.c_str(), &rest, 10)),
+                       .spill_bytes = static_cast<int>(std::strtol(rest, nullptr, 10))};
+  return to_cache_file(cubin) == contents ? cubin : Cubin{};
+}
+
+}  // namespace
+
+std::vector<std::string> compiler_options(const KernelSource& source, int capability) {
+  std::vector<std::string> options = {fmt::format("--gpu-architecture=sm_{}", capability),
+                                      "--std=c++20", "-lineinfo", "--ptxas-options=-v"};
+  // NVRTC's own cache starts the driver in every compiling process.
+  if (nvrtc_version() >= std::pair(12, 9)) options.emplace_back("--no-cache");
+  for (const auto& [name, value] : source.macros) {
+    options.push_back(fmt::format("-D{}={}", name, value));
+  }
+  return options;
+}
+
+Cubin compile(const KernelSource& source, int capability) {
+  const std::vector<std::string> options = compiler_options(source, capability);
+  const fs::path source_folder = cache_folder() / "sources" / source_hash(source.files);
+  Hash key;
+  key.add(compiler_version()).add(source_folder.string()).add(source.file);
+  for (const std::string& option : options) key.add(option);
+  const fs::path cached = cache_folder() / "kernels" / key.hex();
+
+  Cubin cubin = from_cache_file(cached);
+  if (!cubin.code.empty()) return cubin;
+  cubin = run_nvrtc(source, options, source_folder);
+  try {
+    for (const auto& [name, text] : source.files) {
+      if (!fs::exists(source_folder / name)) replace_file(source_folder / name, text);
+    }
+    replace_file(cached, to_cache_file(cubin));
+  } catch (const std::runtime_error&) {
+    // A read-only home or a full disk costs the next run a compilation, and nothing else.
+  }
+  return cubin;
+}
+
+std::string compiler_version() {
+  const auto [major, minor] = nvrtc_version();
+  return fmt::format("{}.{}", major, minor);
+}
+
+}  // namespace tilewright

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "device/kernel_source.hpp"
+#include "tilewright/error.hpp"
+
+namespace tilewright {
+
+/// `what()` has the compiler's first error.
+class CompileError : public Error {
+ public:
+  using Error::Error;
+};
+
+struct Cubin {
+  std::string code;
+  int registers = 0;    ///< A thread's.
+  int spill_bytes = 0;  ///< What a thread stores to local memory for want of registers.
+};
+
+/// Compiles with NVRTC for sm_`capability`, or takes the result from the cache on disk. Needs no
+/// GPU.
+Cubin compile(const KernelSource& source, int capability);
+
+std::vector<std::string> compiler_options(const KernelSource& source, int capability);
+
+/// Such as "13.0".
+std::string compiler_version();
+
+}  // namespace tilewright

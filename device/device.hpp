@@ -1,0 +1,59 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "device/device_info.hpp"
+#include "device/host_memory.hpp"
+#include "device/stream.hpp"
+
+namespace tilewright {
+
+/// Where a problem's data lives.
+enum class Place { device, pinned, pageable };
+
+/// A GPU or the CPU, behind one interface, so that plans, pipelines and the tuner run on both.
+/// A GPU is used only while a DeviceScope for it is open.
+class Device {
+ public:
+  explicit Device(DeviceInfo info) : info_(std::move(info)) {}
+  virtual ~Device() = default;
+
+  const DeviceInfo& info() const { return info_; }
+
+  virtual std::size_t free_bytes() const = 0;
+  /// Throws OutOfMemory. The CPU's three places are all ordinary memory.
+  virtual Memory allocate(std::size_t bytes, Place place) = 0;
+  virtual Place place_of(const void* pointer) const = 0;
+
+  /// Profilers show the name.
+  virtual std::unique_ptr<Stream> create_stream(const std::string& name) = 0;
+  /// The caller's own queue: that CUDA stream, or on the CPU the calling thread. It stays valid
+  /// until the next call.
+  virtual Stream& callers_stream(CUstream_st* handle) = 0;
+  virtual std::unique_ptr<Event> create_event() = 0;
+
+ private:
+  DeviceInfo info_;
+};
+
+std::unique_ptr<Device> open_cpu(const DeviceInfo& info);
+std::unique_ptr<Device> open_gpu(const DeviceInfo& info);
+
+inline std::unique_ptr<Device> open_device(const DeviceInfo& info) {
+  return info.is_gpu() ? open_gpu(info) : open_cpu(info);
+}
+
+/// Makes a GPU current for this thread, and gives the caller's own choice back afterwards.
+class DeviceScope {
+ public:
+  explicit DeviceScope(const DeviceInfo& device);
+  DeviceScope(const DeviceScope&) = delete;
+  DeviceScope& operator=(const DeviceScope&) = delete;
+  ~DeviceScope();
+
+ private:
+  int previous_ = cpu_device;
+};
+
+}  // namespace tilewright

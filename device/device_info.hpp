@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+#include "tilewright/context.hpp"
+
+namespace tilewright {
+
+/// What is known of a processor without owning it. Spaces and lookups need only this, so they can
+/// be worked out for a GPU that is not there.
+struct DeviceInfo {
+  int index = cpu_device;
+  std::string name{};
+  int capability = 0;                      ///< 90 for sm_90, and 0 for a CPU.
+  int processors = 0;                      ///< Multiprocessors, or CPU threads.
+  std::size_t l2_bytes = 0;                ///< For a CPU, of all cores together.
+  std::size_t shared_bytes_per_block = 0;  ///< With the opt-in above 48 KiB.
+  std::size_t total_bytes = 0;
+  std::string driver{};
+  std::string toolkit{};  ///< NVRTC's version, or for a CPU the host compiler's.
+
+  bool is_gpu() const { return index != cpu_device; }
+  std::string architecture() const;  ///< "sm_90" or "cpu".
+  std::string toolchain() const;     ///< Results from another one are stale.
+  std::string folder_name() const;   ///< "nvidia-h200".
+};
+
+/// 0 without a driver or a GPU. A driver that is too old is an Error, and never "no GPU".
+int gpu_count();
+
+/// Takes a CUDA device number, `cpu_device` or `any_device`. Creates no CUDA context.
+DeviceInfo describe_device(int index);
+
+/// "cpu" or a number. An empty text is `any_device`.
+int parse_device(std::string_view text);
+
+/// Each throws an Error that names what is there and the least that is needed.
+void require_supported_driver(int driver_version, int runtime_version);
+void require_supported_gpu(const DeviceInfo& gpu);
+
+}  // namespace tilewright

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <string>
+
+namespace tilewright {
+
+/// File contents by the name under which `#include` finds them.
+using SourceFiles = std::map<std::string, std::string>;
+
+/// Everything that decides a kernel's machine code, apart from the compiler and the architecture.
+struct KernelSource {
+  std::string name;  ///< Of the `extern "C" __global__` function.
+  std::string file;  ///< The member of `files` that defines it.
+  SourceFiles files;
+  std::map<std::string, std::string> macros;
+
+  bool operator==(const KernelSource&) const = default;
+};
+
+/// A one-dimensional launch. Only a grid's x side may pass 65,535 blocks, so kernels fold their
+/// tiles into it.
+struct Geometry {
+  std::int64_t blocks = 0;
+  std::int64_t threads = 0;
+  std::size_t shared_bytes = 0;  ///< Dynamic shared memory.
+};
+
+/// `file` and the members of `library` that it includes, directly or not.
+SourceFiles with_includes(const std::string& file, const SourceFiles& library);
+
+std::string source_hash(const SourceFiles& files);
+
+}  // namespace tilewright
