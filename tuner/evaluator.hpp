@@ -1,0 +1,34 @@
+#pragma once
+
+#include <memory>
+
+#include "tuner/evaluation.hpp"
+#include "tuner/timer.hpp"
+
+namespace tilewright {
+
+/// Checks and times jobs in this process, on the thread that made it. It keeps the buffers of the
+/// last problem, because generating and pinning them can take longer than a run.
+class Evaluator {
+ public:
+  explicit Evaluator(const DeviceInfo& device);
+
+  Device& device() { return *device_; }
+  Timer& timer() { return timer_; }
+
+  /// Throws OutOfMemory if the problem's data does not fit. Jobs of another problem must be gone.
+  Workload& workload(const Operation& operation, const Problem& problem);
+
+  /// Only a correct configuration is timed. Throws if it cannot run at all.
+  Evaluation evaluate(const Operation& operation, const Problem& problem, const Config& config,
+                      const StoppingRule& rule);
+
+ private:
+  std::unique_ptr<Device> device_;
+  DeviceScope scope_;
+  Timer timer_;
+  Problem loaded_;
+  std::unique_ptr<Workload> workload_;
+};
+
+}  // namespace tilewright

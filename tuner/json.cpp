@@ -1,0 +1,141 @@
+#include "tuner/json.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "tilewright/error.hpp"
+
+namespace tilewright {
+
+NLOHMANN_JSON_SERIALIZE_ENUM(Status, {{Status::failed, "failed"},
+                                      {Status::ok, "ok"},
+                                      {Status::incorrect, "incorrect"},
+                                      {Status::compile_failed, "compile_failed"},
+                                      {Status::out_of_memory, "out_of_memory"},
+                                      {Status::timed_out, "timed_out"}})
+
+namespace {
+
+/// The library's own conversion would turn 64.5 into 64, and -1 into a huge size.
+std::int64_t whole(const Json& json, std::string_view what, double least = 0) {
+  const double value = json.is_number() ? json.get<double>() : NAN;
+  if (value >= least && value < 0x1p63 && value == std::floor(value))
+    return json.get<std::int64_t>();
+  throw InputError(fmt::format("{} is not a possible value of \"{}\"",
+                               json.is_structured() ? json.type_name() : one_line(json), what));
+}
+
+void add_timing(Json& json, const Timing& timing) {
+  json["time_ms"] = timing.median_ms;
+  json["interval_ms"] = {timing.low_ms, timing.high_ms};
+  json["samples"] = timing.samples;
+}
+
+Timing read_timing(const Json& json) {
+  const Timing timing = {.median_ms = json.at("time_ms"),
+                         .low_ms = json.at("interval_ms").at(0),
+                         .high_ms = json.at("interval_ms").at(1),
+                         .samples = static_cast<int>(whole(json.at("samples"), "samples"))};
+  if (timing.median_ms < 0) throw InputError("\"time_ms\" is negative");
+  return timing;
+}
+
+}  // namespace
+
+std::string to_string(Status status) { return Json(status); }
+
+void to_json(Json& json, const Problem& problem) {
+  json["op"] = problem.op;
+  json["dtype"] = problem.dtype;
+  json["shape"] = problem.shape;
+  json["data"] = to_string(problem.data);
+  json["memory_limit"] = problem.memory_limit ? Json(*problem.memory_limit) : Json();
+}
+
+void from_json(const Json& json, Problem& problem) {
+  problem = {.op = json.at("op"),
+             .dtype = json.at("dtype"),
+             .data = parse_place(json.at("data").get<std::string>())};
+  for (const Json& side : json.at("shape")) problem.shape.push_back(whole(side, "shape"));
+  const Json& limit = json.at("memory_limit");
+  if (!limit.is_null()) problem.memory_limit = whole(limit, "memory_limit", 1);
+}
+
+void to_json(Json& json, const Config& config) {
+  json["variant"] = config.variant;
+  json["config"] = Json::object();
+  for (const auto& [name, value] : config.values) json["config"][name] = value;
+}
+
+void from_json(const Json& json, Config& config) {
+  config = {.variant = json.at("variant")};
+  for (const auto& [name, value] : json.at("config").get_ref<const Json::object_t&>()) {
+    config.values[name] = whole(value, name, -0x1p63);
+  }
+}
+
+void to_json(Json& json, const Evaluation& evaluation) {
+  to_json(json, evaluation.config);
+  json["status"] = evaluation.status;
+  if (evaluation.ok()) {
+    add_timing(json, evaluation.timing);
+  } else {
+    json["reason"] = evaluation.reason;
+  }
+  json["peak_bytes"] = evaluation.peak_bytes;
+  json["registers"] = evaluation.registers;
+  json["spill_bytes"] = evaluation.spill_bytes;
+}
+
+void from_json(const Json& json, Evaluation& evaluation) {
+  evaluation = {.config = json.get<Config>(),
+                .status = json.at("status"),
+                .reason = json.value("reason", ""),
+                .peak_bytes = json.at("peak_bytes"),
+                .registers = json.at("registers"),
+                .spill_bytes = json.at("spill_bytes")};
+  if (evaluation.ok()) evaluation.timing = read_timing(json);
+}
+
+void to_json(Json& json, const StoredDevice& device) {
+  json = {{"name", device.name},
+          {"architecture", device.architecture},
+          {"driver", device.driver},
+          {"toolkit", device.toolkit}};
+}
+
+void from_json(const Json& json, StoredDevice& device) {
+  device = {json.at("name"), json.at("architecture"), json.at("driver"), json.at("toolkit")};
+}
+
+void to_json(Json& json, const Entry& entry) {
+  to_json(json, entry.problem);
+  to_json(json, entry.config);
+  add_timing(json, entry.timing);
+  json["peak_bytes"] = entry.peak_bytes;
+  json["ceiling"] = entry.ceiling.name;
+  json["ceiling_ms"] = entry.ceiling.time_ms;
+  json["source_hash"] = entry.source_hash;
+  json["toolchain"] = entry.toolchain;
+}
+
+void from_json(const Json& json, Entry& entry) {
+  entry = {.problem = json.get<Problem>(),
+           .config = json.get<Config>(),
+           .timing = read_timing(json),
+           .peak_bytes = static_cast<std::size_t>(whole(json.at("peak_bytes"), "peak_bytes")),
+           .ceiling = {json.at("ceiling"), json.at("ceiling_ms")},
+           .source_hash = json.at("source_hash"),
+           .toolchain = json.at("toolchain")};
+}
+
+std::string one_line(const Json& json) {
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+std::string indented(const Json& json) {
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+}  // namespace tilewright

@@ -1,0 +1,32 @@
+// The JSON form of the tuner's data, shared by its files, its worker and `--json`. A problem's or a
+// configuration's keys stand directly in the object that holds it. Readers throw on a missing key
+// or a wrong type.
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <string>
+
+#include "tuner/evaluation.hpp"
+#include "tuner/store.hpp"
+
+namespace tilewright {
+
+using Json = nlohmann::ordered_json;
+
+void to_json(Json& json, const Problem& problem);
+void to_json(Json& json, const Config& config);
+void to_json(Json& json, const Evaluation& evaluation);
+void to_json(Json& json, const StoredDevice& device);
+void to_json(Json& json, const Entry& entry);
+
+void from_json(const Json& json, Problem& problem);
+void from_json(const Json& json, Config& config);
+void from_json(const Json& json, Evaluation& evaluation);
+void from_json(const Json& json, StoredDevice& device);
+void from_json(const Json& json, Entry& entry);
+
+/// Bytes that are not UTF-8, as a compiler's message may hold, become U+FFFD.
+std::string one_line(const Json& json);
+std::string indented(const Json& json);
+
+}  // namespace tilewright

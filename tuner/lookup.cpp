@@ -1,0 +1,81 @@
+#include "tuner/lookup.hpp"
+
+#include <cmath>
+#include <limits>
+#include <utility>
+
+#include "tuner/embedded.hpp"
+
+namespace tilewright {
+namespace {
+
+/// In the operations' unit, where 1 is about a factor of two in size.
+double placement_distance(const Problem& wanted, const Problem& stored, const DeviceInfo& device,
+                          std::size_t default_limit) {
+  if (wanted.streamed() != stored.streamed()) return std::numeric_limits<double>::infinity();
+  if (!wanted.streamed()) return 0;  // The limit then only decides what is valid.
+  const auto limit = [&](const Problem& problem) {
+    return std::log2(static_cast<double>(problem.memory_limit.value_or(default_limit)));
+  };
+  const bool other_memory = device.is_gpu() && wanted.data != stored.data;  // A CPU pins nothing.
+  return 2 * std::abs(limit(wanted) - limit(stored)) + (other_memory ? 1 : 0);
+}
+
+}  // namespace
+
+std::vector<NamedStore> load_stores(const std::string& named_file, const DeviceInfo& device) {
+  std::vector<NamedStore> stores;
+  if (!named_file.empty()) stores.push_back({named_file, load_store(named_file)});
+  const std::filesystem::path own = default_folder(device);
+  stores.push_back({own.string(), load_own_store(own, device)});
+  for (const auto& [path, text] : shipped_results()) {
+    stores.push_back({"built-in " + path, parse_store(text, path)});
+  }
+  return stores;
+}
+
+Choice look_up(const std::vector<NamedStore>& stores, const Operation& operation,
+               const Problem& problem, const DeviceInfo& device, std::size_t default_limit) {
+  const Problem limited = problem.limited_by_default(default_limit);
+  const std::vector<Space> spaces = operation.spaces(limited, device);
+  Choice choice;
+  double nearest = 0;
+  for (const auto& [origin, store] : stores) {
+    for (const Entry& entry : store.entries) {
+      if (entry.problem.op != problem.op) continue;
+      const double distance = operation.distance(problem, entry.problem) +
+                              placement_distance(problem, entry.problem, device, default_limit);
+      Match match = distance == 0 ? Match::exact : Match::nearest;
+      if (store.device.name != device.name) match = Match::other_device;
+      if (std::isfinite(distance) &&
+          std::pair(match, distance) < std::pair(choice.match, nearest) &&
+          admitted(spaces, entry.config)) {
+        choice = {entry.config, match, is_stale(entry, operation, device), origin, entry};
+        nearest = distance;
+      }
+    }
+  }
+  if (!choice.entry) choice.config = candidates(operation, limited, device).front();
+  return choice;
+}
+
+bool is_stale(const Entry& entry, const Operation& operation, const DeviceInfo& device) {
+  return entry.toolchain != device.toolchain() ||
+         entry.source_hash != operation.source_hash(entry.config);
+}
+
+std::string_view to_string(Match match) {
+  switch (match) {
+    case Match::exact:
+      return "exact";
+    case Match::nearest:
+      return "nearest";
+    case Match::other_device:
+      return "other-device";
+    case Match::fallback:
+      break;
+  }
+  return "default";
+}
+
+}  // namespace tilewright

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tilewright/context.hpp"
+#include "tuner/operation.hpp"
+#include "tuner/store.hpp"
+
+namespace tilewright {
+
+struct NamedStore {
+  std::string origin;
+  Store store;
+};
+
+/// The file that the caller names, if any, then the user's store, then the shipped results.
+std::vector<NamedStore> load_stores(const std::string& named_file, const DeviceInfo& device);
+
+struct Choice {
+  Config config{};
+  Match match = Match::fallback;
+  bool stale = false;
+  std::string origin{};
+  std::optional<Entry> entry{};
+};
+
+/// The closest stored configuration that is valid for the problem, the device and the limit, or
+/// else the default. A better kind of match wins, then a nearer problem, then an earlier store.
+/// `default_limit` stands in where the problem has none.
+Choice look_up(const std::vector<NamedStore>& stores, const Operation& operation,
+               const Problem& problem, const DeviceInfo& device, std::size_t default_limit);
+
+/// The entry's variant must be one of the operation's.
+bool is_stale(const Entry& entry, const Operation& operation, const DeviceInfo& device);
+
+}  // namespace tilewright

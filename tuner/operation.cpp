@@ -1,0 +1,63 @@
+#include "tuner/operation.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "tilewright/error.hpp"
+
+namespace tilewright {
+namespace {
+
+constexpr std::size_t ample_limit = std::size_t{1} << 50;
+
+/// Bisects: a configuration that runs within a limit runs within any larger one.
+std::optional<std::size_t> least_limit(const Operation& operation, Problem problem,
+                                       const DeviceInfo& device, const Selection& selection) {
+  const auto works = [&](std::size_t limit) {
+    problem.memory_limit = limit;
+    return std::ranges::any_of(
+        select(operation.spaces(problem, device), selection),
+        [](const Space& space) { return space.default_config().has_value(); });
+  };
+  if (!works(ample_limit)) return std::nullopt;
+  std::size_t too_small = 0;
+  std::size_t enough = ample_limit;
+  while (enough - too_small > 1) {
+    const std::size_t middle = too_small + (enough - too_small) / 2;
+    (works(middle) ? enough : too_small) = middle;
+  }
+  return enough;
+}
+
+}  // namespace
+
+const Operation& find_operation(const Operations& operations, std::string_view name) {
+  std::vector<std::string> known;
+  for (const Operation* operation : operations) {
+    if (operation->name() == name) return *operation;
+    known.push_back(operation->name());
+  }
+  throw InputError(fmt::format("there is no operation '{}': use {}", name, fmt::join(known, ", ")));
+}
+
+std::vector<Config> candidates(const Operation& operation, const Problem& problem,
+                               const DeviceInfo& device, const Selection& selection) {
+  std::vector<Config> configs;
+  for (const Space& space : select(operation.spaces(problem, device), selection)) {
+    const std::vector<Config> own = space.configs();
+    configs.insert(configs.begin(), own.begin(), own.end());
+  }
+  if (!configs.empty()) return configs;
+
+  if (const std::optional<std::size_t> least = least_limit(operation, problem, device, selection)) {
+    throw InputError(
+        fmt::format("the memory limit is too small for {}: the least that would work is {}",
+                    to_string(problem), exact_bytes(*least)));
+  }
+  throw InputError(fmt::format(
+      "no configuration of {} meets the constraints on {}: `tilewright list` shows values that do",
+      to_string(problem), device.name));
+}
+
+}  // namespace tilewright

@@ -1,0 +1,78 @@
+// All that the tuner knows of what it tunes.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "device/device.hpp"
+#include "device/kernel_source.hpp"
+#include "tuner/space.hpp"
+
+namespace tilewright {
+
+/// Something ready to run on a workload's buffers. On resident data it only enqueues.
+using Job = std::function<void(Stream&)>;
+
+/// The least that a problem must do, from which its rate is worked out.
+struct Work {
+  double bytes = 0;  ///< Read plus written.
+  double flops = 0;
+};
+
+/// One problem's buffers, filled with inputs that can be generated again.
+class Workload {
+ public:
+  virtual ~Workload() = default;
+
+  /// The job keeps its kernel and scratch memory, and must not outlive the workload.
+  virtual Job job(const Config& config) = 0;
+  /// The same amount of work at the speed of the hardware: a copy, say.
+  virtual Job ceiling() = 0;
+  /// Runs the job on poisoned output and says what is wrong, if anything. Random data with full
+  /// mantissas is in the inputs afterwards.
+  virtual std::optional<std::string> check(const Job& job, Stream& stream) = 0;
+};
+
+/// A problem passed to an operation has been through `complete`. With no limit it is unbounded, so
+/// callers fill the default in first.
+class Operation {
+ public:
+  virtual ~Operation() = default;
+
+  virtual std::string name() const = 0;
+  /// Spells out a short shape, chooses a missing type or shape, and throws InputError if the
+  /// problem is not one of this operation's.
+  virtual Problem complete(Problem problem, const DeviceInfo& device) const = 0;
+
+  /// One for each variant that the device can run, the most promising last.
+  virtual std::vector<Space> spaces(const Problem& problem, const DeviceInfo& device) const = 0;
+  /// Device memory used beside resident operands.
+  virtual std::size_t peak_bytes(const Problem& problem, const Config& config) const = 0;
+  /// What must be compiled first. A host variant has nothing.
+  virtual std::optional<KernelSource> kernel(const Problem& problem,
+                                             const Config& config) const = 0;
+  virtual std::string source_hash(const Config& config) const = 0;
+
+  /// How ill one's configuration is likely to suit the other, by type and shape alone: 0 for the
+  /// same work, infinite for no use.
+  virtual double distance(const Problem& wanted, const Problem& stored) const = 0;
+  virtual Work work(const Problem& problem) const = 0;
+  virtual std::string ceiling_name(const Problem& problem, const DeviceInfo& device) const = 0;
+
+  virtual std::unique_ptr<Workload> workload(const Problem& problem, Device& device) const = 0;
+};
+
+using Operations = std::vector<const Operation*>;
+
+/// Throws InputError, which lists those that exist.
+const Operation& find_operation(const Operations& operations, std::string_view name);
+
+/// The selected configurations, the most promising first. Where there is none, throws an
+/// InputError that says why, with the least limit that would work if that is the cause.
+std::vector<Config> candidates(const Operation& operation, const Problem& problem,
+                               const DeviceInfo& device, const Selection& selection = {});
+
+}  // namespace tilewright

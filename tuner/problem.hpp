@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "device/device.hpp"
+#include "io/quantities.hpp"
+
+namespace tilewright {
+
+/// What is to be computed. The operation gives the type and the shape their meaning.
+struct Problem {
+  std::string op{};
+  std::string dtype{};
+  Shape shape{};
+  Place data = Place::device;
+  std::optional<std::size_t> memory_limit{};
+
+  bool streamed() const { return data != Place::device; }
+  /// This problem, with `limit` if it has none of its own.
+  Problem limited_by_default(std::size_t limit) const;
+  bool operator==(const Problem&) const = default;
+};
+
+/// How it is computed.
+struct Config {
+  std::string variant{};
+  std::map<std::string, std::int64_t, std::less<>> values{};
+
+  /// The parameter must exist.
+  std::int64_t operator[](std::string_view name) const;
+  bool operator==(const Config&) const = default;
+};
+
+std::string_view to_string(Place place);
+Place parse_place(std::string_view text);
+
+/// "transpose/f32/8192x8192/pinned@256MiB", as in the names of benchmarks.
+std::string to_string(const Problem& problem);
+Problem parse_problem(std::string_view text);
+
+/// "threads=256,tile=64", as `--set` takes it.
+std::string format_values(const Config& config);
+/// "padded threads=256,tile=64".
+std::string to_string(const Config& config);
+
+}  // namespace tilewright

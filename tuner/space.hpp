@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tuner/problem.hpp"
+
+namespace tilewright {
+
+struct Parameter {
+  std::string name;
+  std::vector<std::int64_t> values;  ///< The most promising first.
+};
+
+/// The configurations of one variant, for one problem on one device.
+struct Space {
+  std::string variant;
+  std::vector<Parameter> parameters;
+  /// Holds for any values, listed or not, with which the variant runs correctly within the limit.
+  std::function<bool(const Config&)> constraint;
+  bool only_when_named = false;  ///< Left out of a search that does not ask for it.
+
+  bool admits(const Config& config) const;
+  /// Every combination of the listed values that meets the constraint, the most promising first.
+  std::vector<Config> configs() const;
+  /// The first of those, if there is one.
+  std::optional<Config> default_config() const;
+};
+
+bool admitted(const std::vector<Space>& spaces, const Config& config);
+
+/// What `--variant`, `--set` and `--streams` ask for.
+struct Selection {
+  std::vector<std::string> variants{};
+  /// They replace a parameter's listed values, in each variant that has it.
+  std::map<std::string, std::vector<std::int64_t>> values{};
+
+  /// Takes "tile=32,threads=256", "tile=16,32,64", or a mix.
+  void set(std::string_view assignments);
+};
+
+/// Throws InputError for an unknown variant or parameter, and names those that exist.
+std::vector<Space> select(std::vector<Space> spaces, const Selection& selection);
+
+}  // namespace tilewright

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "tuner/event_clock.hpp"
+#include "tuner/sampling.hpp"
+
+namespace tilewright {
+
+/// Takes every time in the project, so that the tuner, the benchmark and its peers agree on method.
+class Timer {
+ public:
+  explicit Timer(Device& device);
+
+  Stream& stream() { return *stream_; }
+
+  /// One warm-up, then samples that each start with a cold L2. Data on a GPU is timed by CUDA
+  /// events. Anything else is timed by the wall clock, because the host's work is part of the job.
+  Timing time(const Job& job, Place data, const StoppingRule& rule);
+
+ private:
+  std::size_t flush_bytes_;
+  Memory flush_buffer_;
+  std::optional<EventClock> events_;
+  std::unique_ptr<Stream> owned_stream_;
+  Stream* stream_;
+};
+
+}  // namespace tilewright

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "tuner/compiler_pool.hpp"
+#include "tuner/journal.hpp"
+#include "tuner/search.hpp"
+#include "tuner/store.hpp"
+
+namespace tilewright {
+
+struct TunerOptions {
+  std::filesystem::path folder;  ///< Of `best.json` and the journal.
+  WorkerOptions worker{};
+  bool fresh = false;  ///< Measure again what the journal already holds.
+};
+
+struct Outcome {
+  Problem problem{};
+  std::size_t space_size = 0;
+  std::size_t planned = 0;  ///< Evaluations, if time does not run out.
+  std::vector<Evaluation> evaluations{};
+  std::size_t reused = 0;  ///< How many of them came from the journal.
+  Ceiling ceiling{};
+  std::optional<Evaluation> best{};
+  std::optional<Entry> unbeaten{};  ///< An earlier, faster winner that stays in `best.json`.
+};
+
+/// Called after each evaluation, with the outcome so far.
+using Progress = std::function<void(const Outcome&)>;
+
+/// Takes a problem from its space to `best.json`. It holds no CUDA context itself.
+class Tuner {
+ public:
+  /// Throws at once if the folder's `best.json` is damaged or another device's.
+  Tuner(DeviceInfo device, TunerOptions options);
+
+  Outcome tune(const Operation& operation, const Problem& problem, const Selection& selection,
+               const SearchOptions& search, const Progress& progress);
+
+ private:
+  /// The problem with the default limit, if it has none.
+  Problem limited(const Problem& problem);
+  Ceiling measure_ceiling(const Operation& operation, const Problem& problem);
+  const Evaluation* recall(const Operation& operation, const Outcome& outcome,
+                           const Config& config) const;
+  Evaluation measure(const Operation& operation, const Outcome& outcome,
+                     const Evaluation& compiled);
+  void store(const Operation& operation, Outcome& outcome);
+
+  DeviceInfo device_;
+  TunerOptions options_;
+  Journal journal_;
+  CompilerPool compilers_;
+  Worker worker_;
+  std::optional<std::size_t> free_bytes_;  ///< As it was before any problem took memory.
+};
+
+}  // namespace tilewright

@@ -1,0 +1,111 @@
+// Requests and replies are one JSON object a line. A reply with "error" is the worker's last.
+#include "tuner/worker.hpp"
+
+#include <fmt/core.h>
+
+#include "device/compiler.hpp"
+#include "tuner/evaluator.hpp"
+#include "tuner/json.hpp"
+
+namespace tilewright {
+namespace {
+
+class TimedOut : public Error {
+ public:
+  using Error::Error;
+};
+
+Json answer(const Json& request, const Operations& operations,
+            std::optional<Evaluator>& evaluator) {
+  const std::string action = request.at("do");
+  if (action != "compile" && !evaluator) evaluator.emplace(describe_device(request.at("device")));
+  if (action == "free_bytes") return {{"bytes", evaluator->device().free_bytes()}};
+
+  const Problem problem = request.at("problem");
+  const Operation& operation = find_operation(operations, problem.op);
+  if (action == "ceiling") {
+    const Job job = evaluator->workload(operation, problem).ceiling();
+    return {{"time_ms", evaluator->timer().time(job, problem.data, {}).median_ms}};
+  }
+
+  const Config config = request.at("config");
+  if (action == "compile") {
+    const Cubin cubin =
+        compile(operation.kernel(problem, config).value(), request.at("capability"));
+    return Evaluation{
+        .config = config, .registers = cubin.registers, .spill_bytes = cubin.spill_bytes};
+  }
+  return evaluator->evaluate(operation, problem, config,
+                             {.hopeless_ms = request.at("hopeless_ms")});
+}
+
+}  // namespace
+
+void serve_requests(const Operations& operations) {
+  Channel parent = Channel::to_parent();
+  std::optional<Evaluator> evaluator;
+  try {
+    while (const std::optional<std::string> line = parent.receive()) {
+      parent.send(one_line(answer(Json::parse(*line), operations, evaluator)));
+    }
+  } catch (const std::exception& error) {
+    const bool out_of_memory = dynamic_cast<const OutOfMemory*>(&error) != nullptr;
+    parent.send(one_line({{"error", error.what()}, {"out_of_memory", out_of_memory}}));
+  }
+}
+
+Worker::Worker(WorkerOptions options, DeviceInfo device)
+    : options_(std::move(options)), device_(std::move(device)) {}
+
+Json Worker::ask(Json request) {
+  if (!process_) process_.emplace(options_.command);
+  request["device"] = device_.index;
+  request["capability"] = device_.capability;
+  Channel& channel = process_->channel();
+  channel.send(one_line(request));
+  const bool in_time = channel.wait(options_.timeout_seconds);
+  const std::optional<std::string> line = in_time ? channel.receive() : std::nullopt;
+  Json reply = line ? Json::parse(*line) : Json();
+  if (line && !reply.contains("error")) return reply;
+
+  const std::string ending = process_->end();
+  process_.reset();
+  if (!in_time) {
+    throw TimedOut(fmt::format("no result within the --timeout of {} s", options_.timeout_seconds));
+  }
+  if (!line) throw Error("the worker " + ending);
+  const std::string message = reply.at("error");
+  if (reply.at("out_of_memory")) throw OutOfMemory(message);
+  throw Error(message);
+}
+
+Evaluation Worker::ask_about(const Config& config, const Json& request, Status if_failed) {
+  try {
+    return ask(request);
+  } catch (const TimedOut& error) {
+    return {.config = config, .status = Status::timed_out, .reason = error.what()};
+  } catch (const OutOfMemory& error) {
+    return {.config = config, .status = Status::out_of_memory, .reason = error.what()};
+  } catch (const Error& error) {
+    return {.config = config, .status = if_failed, .reason = error.what()};
+  }
+}
+
+Evaluation Worker::compile(const Problem& problem, const Config& config) {
+  return ask_about(config, {{"do", "compile"}, {"problem", problem}, {"config", config}},
+                   Status::compile_failed);
+}
+
+Evaluation Worker::evaluate(const Problem& problem, const Config& config, double hopeless_ms) {
+  const Json request = {
+      {"do", "evaluate"}, {"problem", problem}, {"config", config}, {"hopeless_ms", hopeless_ms}};
+  return ask_about(config, request, Status::failed);
+}
+
+double Worker::ceiling_ms(const Problem& problem) {
+  return ask({{"do", "ceiling"}, {"problem", problem}}).at("time_ms");
+}
+
+std::size_t Worker::free_bytes() { return ask({{"do", "free_bytes"}}).at("bytes"); }
+
+}  // namespace tilewright

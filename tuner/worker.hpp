@@ -1,0 +1,47 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "io/process.hpp"
+#include "tuner/evaluation.hpp"
+#include "tuner/operation.hpp"
+
+namespace tilewright {
+
+struct WorkerOptions {
+  std::vector<std::string> command{};  ///< Of a program that calls `serve_requests`.
+  double timeout_seconds = 600;        ///< For one request.
+};
+
+/// The tuner's end of a worker process. The process starts at the first request, and is replaced
+/// after any that fails, since a faulting kernel leaves its CUDA context unusable.
+class Worker {
+ public:
+  Worker(WorkerOptions options, DeviceInfo device);
+
+  /// Fills the cache on disk. The result has the registers and spills, or the failure.
+  Evaluation compile(const Problem& problem, const Config& config);
+  /// Never throws for what a configuration does: a crash or a hang is its result.
+  Evaluation evaluate(const Problem& problem, const Config& config, double hopeless_ms);
+
+  /// These two throw what the worker threw.
+  double ceiling_ms(const Problem& problem);
+  std::size_t free_bytes();
+
+ private:
+  nlohmann::ordered_json ask(nlohmann::ordered_json request);
+  Evaluation ask_about(const Config& config, const nlohmann::ordered_json& request,
+                       Status if_failed);
+
+  WorkerOptions options_;
+  DeviceInfo device_;
+  std::optional<ChildProcess> process_;
+};
+
+/// The worker's end: answers its parent until that goes away.
+void serve_requests(const Operations& operations);
+
+}  // namespace tilewright
