@@ -1,0 +1,43 @@
+// Host rung 2: OpenBLAS multiplies each tile, with its own threads and the CPU's widest
+// instructions. Tiles also keep the sides within its 32-bit arguments.
+#include <cblas.h>
+
+#include <algorithm>
+#include <climits>
+
+#include "kernels/gemm/variants.hpp"
+
+namespace tilewright {
+namespace {
+
+template <class Real, class Gemm>
+void multiply(const Gemm& gemm, const Operands& operands, Index tile) {
+  const auto& [a, b, c, alpha, beta] = operands;
+  const auto at = [](const Matrix& matrix, Index row, Index col) {
+    return static_cast<Real*>(matrix.data) + row * matrix.stride + col;
+  };
+  for (Index row = 0; row < c.rows; row += tile) {
+    for (Index col = 0; col < c.cols; col += tile) {
+      for (Index k = 0; k < a.cols; k += tile) {
+        gemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, std::min(tile, c.rows - row),
+             std::min(tile, c.cols - col), std::min(tile, a.cols - k), alpha, at(a, row, k),
+             a.stride, at(b, k, col), b.stride, k == 0 ? beta : 1, at(c, row, col), c.stride);
+      }
+    }
+  }
+}
+
+}  // namespace
+
+void gemm_cpu_blas(const Config& config, const Operands& operands, int element_bytes) {
+  const Index widest = std::max({operands.a.stride, operands.b.stride, operands.c.stride});
+  if (operands.a.cols == 0 || widest > INT_MAX) {  // Only C to scale, or a stride past 32 bits.
+    gemm_cpu_tiled(config, operands, element_bytes);
+  } else if (element_bytes == 4) {
+    multiply<float>(cblas_sgemm, operands, config["tile"]);
+  } else {
+    multiply<double>(cblas_dgemm, operands, config["tile"]);
+  }
+}
+
+}  // namespace tilewright

@@ -1,0 +1,46 @@
+// Host rung 1: a thread takes a tile of C, and adds multiples of rows of B to its rows. The
+// innermost loop runs along a row, so the compiler can vectorise it.
+#include <algorithm>
+
+#include "kernels/gemm/variants.hpp"
+
+namespace tilewright {
+namespace {
+
+template <class Real>
+void multiply_tile(const Operands& operands, Index top, Index left, Index tile) {
+  const auto& [a, b, c, alpha, beta] = operands;
+  const auto at = [](const Matrix& matrix, Index row, Index col) {
+    return static_cast<Real*>(matrix.data) + row * matrix.stride + col;
+  };
+  const Index bottom = std::min(c.rows, top + tile);
+  const Index width = std::min(c.cols - left, tile);
+
+  for (Index row = top; row < bottom; ++row) {
+    Real* sums = at(c, row, left);
+    for (Index j = 0; j < width; ++j) sums[j] = beta == 0 ? 0 : static_cast<Real>(beta) * sums[j];
+  }
+  for (Index front = 0; front < a.cols; front += tile) {
+    for (Index row = top; row < bottom; ++row) {
+      Real* sums = at(c, row, left);
+      for (Index k = front; k < std::min(a.cols, front + tile); ++k) {
+        const Real factor = static_cast<Real>(alpha) * *at(a, row, k);
+        const Real* terms = at(b, k, left);
+        for (Index j = 0; j < width; ++j) sums[j] += factor * terms[j];
+      }
+    }
+  }
+}
+
+}  // namespace
+
+void gemm_cpu_tiled(const Config& config, const Operands& operands, int element_bytes) {
+  const Index tile = config["tile"];
+  const auto multiply = element_bytes == 4 ? multiply_tile<float> : multiply_tile<double>;
+#pragma omp parallel for collapse(2)
+  for (Index top = 0; top < operands.c.rows; top += tile) {
+    for (Index left = 0; left < operands.c.cols; left += tile) multiply(operands, top, left, tile);
+  }
+}
+
+}  // namespace tilewright

@@ -1,0 +1,44 @@
+#include "tilewright/gemm.hpp"
+
+#include <fmt/core.h>
+
+#include "kernels/operations.hpp"
+#include "kernels/runtime.hpp"
+#include "tilewright/error.hpp"
+
+namespace tilewright {
+namespace {
+
+Run multiply(Context& context, Matrix a, Matrix b, const Matrix& c, std::string_view dtype,
+             const GemmOptions& options) {
+  const int bytes = element_bytes(dtype);
+  require_well_formed(a, "A", bytes);
+  require_well_formed(b, "B", bytes);
+  require_well_formed(c, "C", bytes);
+  if (a.cols != b.rows || c.rows != a.rows || c.cols != b.cols) {
+    throw InputError(fmt::format("A ({}x{}) times B ({}x{}) cannot give C ({}x{})", a.rows, a.cols,
+                                 b.rows, b.cols, c.rows, c.cols));
+  }
+  if (overlap(a, c, bytes)) throw InputError("C overlaps A: give it memory of its own");
+  if (overlap(b, c, bytes)) throw InputError("C overlaps B: give it memory of its own");
+
+  if (options.alpha == 0) a.cols = b.rows = 0;  // As in BLAS: a NaN in A or B then does no harm.
+  return detail::Runtime::of(context).run({&gemm_operation(), dtype, {c.rows, c.cols, a.cols}, 3},
+                                          {a, b, c, options.alpha, options.beta}, options.stream);
+}
+
+}  // namespace
+
+using detail::untyped;
+
+Run gemm(Context& context, MatrixView<const float> a, MatrixView<const float> b,
+         MatrixView<float> c, const GemmOptions& options) {
+  return multiply(context, untyped(a), untyped(b), untyped(c), "f32", options);
+}
+
+Run gemm(Context& context, MatrixView<const double> a, MatrixView<const double> b,
+         MatrixView<double> c, const GemmOptions& options) {
+  return multiply(context, untyped(a), untyped(b), untyped(c), "f64", options);
+}
+
+}  // namespace tilewright

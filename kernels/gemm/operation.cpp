@@ -1,0 +1,64 @@
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "kernels/gemm/plan.hpp"
+#include "kernels/gemm/variants.hpp"
+#include "kernels/gemm/workload.hpp"
+#include "kernels/operations.hpp"
+
+namespace tilewright {
+namespace {
+
+class Gemm final : public MatrixOperation {
+ public:
+  Gemm()
+      : MatrixOperation({.name = "gemm",
+                         .dtypes = {"f32", "f64"},
+                         .shape_form = "MxNxK",
+                         .variants = gemm_variants(),
+                         .tile_variants = gemm_variants()}) {}
+
+  Operands operands(const Shape& shape) const override {
+    return {dense(shape[0], shape[2]), dense(shape[2], shape[1]), dense(shape[0], shape[1])};
+  }
+
+  Work work(const Problem& problem) const override {
+    const auto& [a, b, c, alpha, beta] = operands(problem.shape);
+    return {.bytes = 1.0 * (elements(a) + elements(b) + elements(c)) * element_bytes(problem.dtype),
+            .flops = 2.0 * elements(c) * a.cols};
+  }
+
+  std::string ceiling_name(const Problem& /*problem*/, const DeviceInfo& device) const override {
+    return device.is_gpu() ? "fma" : "openblas";
+  }
+
+  std::unique_ptr<Workload> workload(const Problem& problem, Device& device) const override {
+    return std::make_unique<GemmWorkload>(*this, problem, device);
+  }
+
+ private:
+  Index default_side(const Problem& /*problem*/, const DeviceInfo& device) const override {
+    return device.is_gpu() ? 4096 : 1024;
+  }
+
+  // A deeper panel makes each launch more efficient, and leaves less room for the block of C.
+  Index largest_chunk(const Problem& problem, std::size_t limit) const override {
+    const double side = std::sqrt(static_cast<double>(limit) / element_bytes(problem.dtype));
+    const double depth = std::min({side / 8, 1024.0, static_cast<double>(problem.shape[2])});
+    return std::bit_floor(static_cast<std::size_t>(depth));
+  }
+
+  std::unique_ptr<Plan> make_plan(const Shape& shape, const Budget& budget) const override {
+    return std::make_unique<GemmPlan>(shape[0], shape[1], shape[2], budget);
+  }
+};
+
+}  // namespace
+
+const MatrixOperation& gemm_operation() {
+  static const Gemm operation;
+  return operation;
+}
+
+}  // namespace tilewright

@@ -1,0 +1,172 @@
+// Rung 3: a thread keeps THREAD_M x THREAD_N elements of C in registers.
+//
+// For each k it reads a short column of A and a short row of B from shared memory, 16 bytes at a
+// time, and adds their outer product to its sums. At 8x8 that is 64 multiply-adds for 4 reads,
+// where the last rung paid 128, so the arithmetic units finally set the pace. To keep them fed,
+// shared memory has two stages: the next tiles are fetched while the present ones are multiplied.
+#include "kernels/gemm/pack.cuh"
+
+// A warp's lanes stand in 4 rows of 8. Lanes of a row read the same pack of A, and lanes of a
+// column the same pack of B, which shared memory broadcasts.
+constexpr int lanes_down = 4;
+constexpr int lanes_across = 8;
+constexpr int warp_rows = lanes_down * THREAD_M;
+constexpr int warp_cols = lanes_across * THREAD_N;
+constexpr int warps_across = TILE_N / warp_cols;
+constexpr int threads = TILE_M / THREAD_M * (TILE_N / THREAD_N);
+
+// Asking for this many blocks on a multiprocessor caps a thread at twice the registers that its
+// sums take. Left alone, the compiler takes a few more and a whole block no longer fits.
+constexpr int sum_registers = THREAD_M * THREAD_N * ELEMENT_BYTES / 4;
+constexpr int register_cap = sum_registers > 64 ? 256 : 128;
+constexpr int resident_blocks = 65536 / (threads * register_cap);
+
+struct Stage {
+  // A is stored transposed, so that a column of it is contiguous. The spare pack spreads the
+  // transposing stores over the banks.
+  Pack a[DEPTH][TILE_M / pack_size + 1];
+  Pack b[DEPTH][TILE_N / pack_size];
+};
+
+using LoaderA = PackLoader<TILE_M, DEPTH, threads>;
+using LoaderB = PackLoader<DEPTH, TILE_N, threads>;
+
+/// A thread's elements of C. Its packs are a warp's width apart, so that neighbouring lanes touch
+/// neighbouring packs.
+struct Patch {
+  int pack_row;
+  int pack_col;
+  Real sums[THREAD_M][THREAD_N] = {};
+
+  __device__ Patch() {
+    const int warp = threadIdx.x / warp_size;
+    const int lane = threadIdx.x % warp_size;
+    pack_row = warp / warps_across * (warp_rows / pack_size) + lane / lanes_across;
+    pack_col = warp % warps_across * (warp_cols / pack_size) + lane % lanes_across;
+  }
+
+  __device__ int row(int i) const {
+    return (pack_row + i / pack_size * lanes_down) * pack_size + i % pack_size;
+  }
+  __device__ int col(int j) const {
+    return (pack_col + j / pack_size * lanes_across) * pack_size + j % pack_size;
+  }
+};
+
+/// What a thread multiplies for one k.
+struct Fragments {
+  Pack a[THREAD_M / pack_size];
+  Pack b[THREAD_N / pack_size];
+};
+
+__device__ __forceinline__ Fragments read(const Stage& stage, int k, const Patch& patch) {
+  Fragments fragments;
+#pragma unroll
+  for (int i = 0; i < THREAD_M / pack_size; ++i) {
+    fragments.a[i] = stage.a[k][patch.pack_row + i * lanes_down];
+  }
+#pragma unroll
+  for (int j = 0; j < THREAD_N / pack_size; ++j) {
+    fragments.b[j] = stage.b[k][patch.pack_col + j * lanes_across];
+  }
+  return fragments;
+}
+
+__device__ __forceinline__ void add_outer_product(Patch& patch, const Fragments& fragments) {
+#pragma unroll
+  for (int i = 0; i < THREAD_M; ++i) {
+#pragma unroll
+    for (int j = 0; j < THREAD_N; ++j) {
+      patch.sums[i][j] += fragments.a[i / pack_size].at[i % pack_size] *
+                          fragments.b[j / pack_size].at[j % pack_size];
+    }
+  }
+}
+
+__device__ __forceinline__ void fill(Stage& stage, const LoaderA& a, const LoaderB& b) {
+#pragma unroll
+  for (int pass = 0; pass < LoaderA::passes; ++pass) {
+#pragma unroll
+    for (int i = 0; i < pack_size; ++i) {
+      reinterpret_cast<Real*>(stage.a[a.col() + i])[a.row(pass)] = a.held[pass].at[i];
+    }
+  }
+#pragma unroll
+  for (int pass = 0; pass < LoaderB::passes; ++pass) {
+    stage.b[b.row(pass)][b.col() / pack_size] = b.held[pass];
+  }
+}
+
+/// Adds the products of k in [begin, end) to the patch. Only `Whole` tiles go without bounds.
+template <bool Whole>
+__device__ __forceinline__ void accumulate(Patch& patch, const Operands& operands, Corner corner,
+                                           Index begin, Index end) {
+  if (begin >= end) return;
+  auto& stages = shared_memory<Stage[2]>();
+  const auto a = view<const Real>(operands.a);
+  const auto b = view<const Real>(operands.b);
+  LoaderA next_a;
+  LoaderB next_b;
+  const Real* from_a = a.data + (corner.row + next_a.row(0)) * a.stride + begin + next_a.col();
+  const Real* from_b = b.data + (begin + next_b.row(0)) * b.stride + corner.col + next_b.col();
+  const auto fetch = [&](Index k) {
+    if constexpr (Whole) {
+      next_a.fetch_whole(from_a, a.stride);
+      next_b.fetch_whole(from_b, b.stride);
+      from_a += DEPTH;
+      from_b += DEPTH * b.stride;
+    } else {
+      next_a.fetch_guarded(a, {corner.row, k});
+      next_b.fetch_guarded(b, {k, corner.col});
+    }
+  };
+
+  fetch(begin);
+  fill(stages[0], next_a, next_b);
+  __syncthreads();
+  Fragments fragments = read(stages[0], 0, patch);
+
+  int stage = 0;
+  for (Index k = begin; k < end; k += DEPTH) {
+    const bool more = k + DEPTH < end;
+    if (more) fetch(k + DEPTH);
+#pragma unroll
+    for (int step = 1; step <= DEPTH; ++step) {
+      // Reads run a step ahead of the arithmetic, so the last step already needs the other stage.
+      if (step == DEPTH) {
+        stage ^= 1;
+        if (more) fill(stages[stage], next_a, next_b);
+        __syncthreads();
+      }
+      const Fragments ahead = read(stages[stage], step % DEPTH, patch);
+      add_outer_product(patch, fragments);
+      fragments = ahead;
+    }
+  }
+  __syncthreads();
+}
+
+extern "C" __global__ void __launch_bounds__(threads, resident_blocks)
+    gemm_registers(const Operands operands) {
+  const auto c = view<Real>(operands.c);
+  const Corner corner = tile_corner(c.cols, TILE_M, TILE_N);
+  const Index depth = operands.a.cols;
+  const bool interior = c.contains(corner.row + TILE_M - 1, corner.col + TILE_N - 1) &&
+                        packs_aligned(view<const Real>(operands.a)) &&
+                        packs_aligned(view<const Real>(operands.b));
+  const Index whole_depth = interior ? depth / DEPTH * DEPTH : 0;
+
+  Patch patch;
+  accumulate<true>(patch, operands, corner, 0, whole_depth);
+  accumulate<false>(patch, operands, corner, whole_depth, depth);
+
+#pragma unroll
+  for (int i = 0; i < THREAD_M; ++i) {
+#pragma unroll
+    for (int j = 0; j < THREAD_N; ++j) {
+      const Index row = corner.row + patch.row(i);
+      const Index col = corner.col + patch.col(j);
+      if (c.contains(row, col)) c(row, col) = scaled(patch.sums[i][j], c(row, col), operands);
+    }
+  }
+}

@@ -1,0 +1,36 @@
+// Rung 2: a block stages square tiles of A and B in shared memory, and all its threads use them.
+//
+// Each element now comes from global memory once for a block, not once for a thread: TILE times
+// less traffic. A multiply-add still costs two reads of shared memory, which is the new limit.
+#include "kernels/gemm/real.cuh"
+
+constexpr int threads = TILE * TILE;
+
+struct Tiles {
+  Real a[TILE][TILE];
+  Real b[TILE][TILE];
+};
+
+extern "C" __global__ void __launch_bounds__(threads) gemm_tiled(const Operands operands) {
+  auto& tiles = shared_memory<Tiles>();
+  const auto a = view<const Real>(operands.a);
+  const auto b = view<const Real>(operands.b);
+  const auto c = view<Real>(operands.c);
+  const Corner corner = tile_corner(c.cols, TILE, TILE);
+  const int y = threadIdx.x / TILE;
+  const int x = threadIdx.x % TILE;
+  const Index row = corner.row + y;
+  const Index col = corner.col + x;
+
+  Real sum = 0;
+  for (Index k = 0; k < a.cols; k += TILE) {
+    // Zeros beyond the edges add nothing, so the inner loop needs no bounds.
+    tiles.a[y][x] = a.contains(row, k + x) ? a(row, k + x) : 0;
+    tiles.b[y][x] = b.contains(k + y, col) ? b(k + y, col) : 0;
+    __syncthreads();
+#pragma unroll
+    for (int i = 0; i < TILE; ++i) sum += tiles.a[y][i] * tiles.b[i][x];
+    __syncthreads();
+  }
+  if (c.contains(row, col)) c(row, col) = scaled(sum, c(row, col), operands);
+}

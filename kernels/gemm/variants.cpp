@@ -1,0 +1,93 @@
+#include "kernels/gemm/variants.hpp"
+
+namespace tilewright {
+namespace {
+
+Geometry thread_per_element(const Config& config, const Operands& operands, int /*bytes*/) {
+  const Index tile = config["tile"];
+  return {tile_count(operands.c, tile, tile), tile * tile};
+}
+
+Variant naive() {
+  return {.name = "naive",
+          .summary = "gives each thread one element, and reads from global memory",
+          .file = "kernels/gemm/naive.cuh",
+          .parameters = {{"tile", {32, 16, 8}}},
+          .kernel = "gemm_naive",
+          .geometry = thread_per_element};
+}
+
+Variant tiled() {
+  return {.name = "tiled",
+          .summary = "stages tiles of A and B in shared memory",
+          .file = "kernels/gemm/tiled.cuh",
+          .parameters = {{"tile", {32, 16, 8}}},
+          .kernel = "gemm_tiled",
+          .geometry = [](const Config& config, const Operands& operands, int bytes) {
+            Geometry geometry = thread_per_element(config, operands, bytes);
+            geometry.shared_bytes = 2 * geometry.threads * bytes;
+            return geometry;
+          }};
+}
+
+Index patch_count(const Config& config) {
+  return config["tile_m"] / config["thread_m"] * (config["tile_n"] / config["thread_n"]);
+}
+
+bool patches_and_packs_divide(const Config& config, int bytes) {
+  const Index pack = 16 / bytes;
+  const Index threads = patch_count(config);
+  const Index sum_registers = config["thread_m"] * config["thread_n"] * bytes / 4;
+  const auto loadable = [&](Index rows, Index cols) {
+    const Index packs_each = rows * cols / pack / threads;
+    return cols % pack == 0 && threads % (cols / pack) == 0 && rows * cols / pack % threads == 0 &&
+           packs_each <= 4;
+  };
+  return config["thread_m"] % pack == 0 && config["tile_m"] % (4 * config["thread_m"]) == 0 &&
+         config["thread_n"] % pack == 0 && config["tile_n"] % (8 * config["thread_n"]) == 0 &&
+         sum_registers <= 128 && threads <= 256 && loadable(config["tile_m"], config["depth"]) &&
+         loadable(config["depth"], config["tile_n"]);
+}
+
+Variant registers() {
+  return {.name = "registers",
+          .summary = "keeps a patch of C in each thread's registers",
+          .file = "kernels/gemm/registers.cuh",
+          .parameters = {{"tile_m", {128, 64, 256}},
+                         {"tile_n", {128, 64, 256}},
+                         {"depth", {8, 16}},
+                         {"thread_m", {16, 8}},
+                         {"thread_n", {8}}},
+          .constraint = patches_and_packs_divide,
+          .kernel = "gemm_registers",
+          .geometry = [](const Config& config, const Operands& operands, int bytes) {
+            const Index row_bytes = (config["tile_m"] + config["tile_n"]) * bytes + 16;
+            return Geometry{tile_count(operands.c, config["tile_m"], config["tile_n"]),
+                            patch_count(config),
+                            static_cast<std::size_t>(2 * config["depth"] * row_bytes)};
+          }};
+}
+
+Variant cpu_tiled() {
+  return {.name = "cpu-tiled",
+          .summary = "runs plain loops over tiles that stay in the cache",
+          .file = "kernels/gemm/cpu_tiled.cpp",
+          .parameters = {{"tile", {128, 64, 32}}},
+          .run_on_host = gemm_cpu_tiled};
+}
+
+Variant cpu_blas() {
+  return {.name = "cpu-blas",
+          .summary = "hands each tile to OpenBLAS",
+          .file = "kernels/gemm/cpu_blas.cpp",
+          .parameters = {{"tile", {2048, 512, 128}}},
+          .run_on_host = gemm_cpu_blas};
+}
+
+}  // namespace
+
+std::vector<Variant> gemm_variants() {
+  return {naive(), tiled(), registers(), cpu_tiled(), cpu_blas()};
+}
+
+}  // namespace tilewright

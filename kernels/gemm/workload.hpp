@@ -1,0 +1,35 @@
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "kernels/matrix_workload.hpp"
+
+namespace tilewright {
+
+/// Checks a product by Freivalds' test: C x against A (B x), for a vector x with no zero in it.
+/// That covers every element of C at the cost of reading it.
+class GemmWorkload final : public MatrixWorkload {
+ public:
+  GemmWorkload(const MatrixOperation& operation, const Problem& problem, Device& device);
+
+  Job ceiling() override;
+  std::optional<std::string> check(const Job& job, Stream& stream) override;
+
+ private:
+  enum class Inputs {
+    ternary,  ///< From {-1, 0, 1}. Nothing rounds, so one lost term shows at any k.
+    uniform,  ///< From (-1, 1), with full mantissas. Arithmetic of too low a precision shows.
+  };
+
+  void write_inputs(Inputs inputs);
+  std::optional<std::string> check_on(Inputs inputs, const Job& job, Stream& stream);
+  std::vector<double> times(GuardedMatrix& matrix, const std::vector<double>& vector) const;
+
+  std::vector<double> probe_;
+  std::array<std::vector<double>, 2> expected_;  ///< C x for each kind of inputs, once known.
+};
+
+KernelSource fma_ceiling_source(int element_bytes);
+
+}  // namespace tilewright

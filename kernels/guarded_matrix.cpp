@@ -1,0 +1,95 @@
+#include "kernels/guarded_matrix.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+#include <vector>
+
+#include "io/quantities.hpp"
+#include "tilewright/error.hpp"
+
+namespace tilewright {
+namespace {
+
+constexpr std::size_t guard_bytes = 64 * kib;
+constexpr std::size_t band_bytes = 64 * mib;
+constexpr Index elements_per_task = 1 << 15;
+
+}  // namespace
+
+GuardedMatrix::GuardedMatrix(const Matrix& shape, int element_bytes, Place place, Device& device)
+    : element_bytes_(element_bytes),
+      bytes_(elements(shape) * element_bytes),
+      matrix_(shape),
+      stream_(device.create_stream("tilewright check")) {
+  const bool on_gpu = place == Place::device && device.info().is_gpu();
+  // Linux would grant the memory, and then kill the process for using it.
+  if (const std::size_t available = available_host_bytes(); !on_gpu && bytes_ > available) {
+    throw OutOfMemory(fmt::format("a matrix takes {}, and the host has {} left",
+                                  format_bytes(bytes_), format_bytes(available)));
+  }
+  memory_ = device.allocate(bytes_ + 2 * guard_bytes, place);
+  matrix_.data = memory_.get() + guard_bytes;
+  if (on_gpu) staging_ = device.allocate(std::clamp(bytes_, kib, band_bytes), Place::pinned);
+  poison();
+}
+
+void GuardedMatrix::poison() {
+  if (staging_) {
+    stream_->fill(memory_.get(), poison_byte, bytes_ + 2 * guard_bytes);
+    stream_->synchronize();
+    return;
+  }
+  std::memset(memory_.get(), poison_byte, guard_bytes);
+  std::memset(memory_.get() + guard_bytes + bytes_, poison_byte, guard_bytes);
+  write([&](const Segment& part) {
+    std::memset(part.data, poison_byte, part.count * element_bytes_);
+  });
+}
+
+bool GuardedMatrix::guards_intact() {
+  std::vector<unsigned char> guards(2 * guard_bytes);
+  stream_->copy({.to = guards.data(),
+                 .from = memory_.get(),
+                 .row_bytes = guard_bytes,
+                 .rows = 2,
+                 .from_pitch = guard_bytes + bytes_});
+  stream_->synchronize();
+  return std::ranges::all_of(guards, [](unsigned char byte) { return byte == poison_byte; });
+}
+
+void GuardedMatrix::write(const Visitor& visit) { visit_bands(visit, true); }
+void GuardedMatrix::read(const Visitor& visit) { visit_bands(visit, false); }
+
+void GuardedMatrix::visit_bands(const Visitor& visit, bool writing) {
+  const auto move = [&](void* to, const void* from, std::size_t bytes) {
+    stream_->copy({.to = to, .from = from, .row_bytes = bytes});
+    stream_->synchronize();
+  };
+  for (std::size_t offset = 0; offset < bytes_; offset += band_bytes) {
+    std::byte* band = static_cast<std::byte*>(matrix_.data) + offset;
+    const std::size_t bytes = std::min(band_bytes, bytes_ - offset);
+    if (staging_ && !writing) move(staging_.get(), band, bytes);
+    visit_band(visit, offset / element_bytes_, bytes / element_bytes_,
+               staging_ ? staging_.get() : band);
+    if (staging_ && writing) move(band, staging_.get(), bytes);
+  }
+}
+
+void GuardedMatrix::visit_band(const Visitor& visit, Index first, Index count,
+                               std::byte* data) const {
+#pragma omp parallel for schedule(dynamic, 4) if (count > 4 * elements_per_task)
+  for (Index start = 0; start < count; start += elements_per_task) {
+    const Index end = std::min(count, start + elements_per_task);
+    Index row = (first + start) / matrix_.cols;
+    Index col = (first + start) % matrix_.cols;
+    for (Index at = start; at < end; ++row, col = 0) {
+      const Index length = std::min(end - at, matrix_.cols - col);
+      visit({row, col, length, data + at * element_bytes_});
+      at += length;
+    }
+  }
+}
+
+}  // namespace tilewright

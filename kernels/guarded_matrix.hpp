@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+
+#include "device/device.hpp"
+#include "kernels/matrix.hpp"
+
+namespace tilewright {
+
+/// Well-mixed bits from a position alone (SplitMix64's finaliser), so that an input can be made
+/// again anywhere and in any order, and need not be kept.
+constexpr std::uint64_t random_bits(std::uint64_t seed, std::uint64_t index) {
+  std::uint64_t bits = (index + (seed << 56) + 1) * 0x9e3779b97f4a7c15;
+  bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9;
+  bits = (bits ^ (bits >> 27)) * 0x94d049bb133111eb;
+  return bits ^ (bits >> 31);
+}
+
+/// Part of a row, in host memory.
+struct Segment {
+  Index row;
+  Index col;
+  Index count;
+  std::byte* data;
+};
+
+/// A dense matrix for checking a variant, in any place, with poisoned guards before and behind it.
+class GuardedMatrix {
+ public:
+  static constexpr unsigned char poison_byte = 0xff;  // A NaN in every floating-point type.
+
+  /// It starts out poisoned.
+  GuardedMatrix(const Matrix& shape, int element_bytes, Place place, Device& device);
+
+  const Matrix& matrix() const { return matrix_; }
+
+  void poison();
+  bool guards_intact();
+
+  /// Both call `visit` once for each segment, from many threads at a time.
+  using Visitor = std::function<void(const Segment&)>;
+  void write(const Visitor& visit);
+  void read(const Visitor& visit);
+
+ private:
+  void visit_bands(const Visitor& visit, bool writing);
+  void visit_band(const Visitor& visit, Index first, Index count, std::byte* data) const;
+
+  int element_bytes_;
+  std::size_t bytes_;
+  Memory memory_;
+  Matrix matrix_;
+  Memory staging_;  ///< Only where the host cannot reach the matrix.
+  std::unique_ptr<Stream> stream_;
+};
+
+}  // namespace tilewright

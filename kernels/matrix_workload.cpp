@@ -1,0 +1,46 @@
+#include "kernels/matrix_workload.hpp"
+
+#include <algorithm>
+
+#include "kernels/routine.hpp"
+#include "kernels/streaming/link.hpp"
+
+namespace tilewright {
+
+MatrixWorkload::MatrixWorkload(const MatrixOperation& operation, Problem problem, Device& device)
+    : operation_(operation),
+      problem_(std::move(problem)),
+      device_(device),
+      element_bytes_(element_bytes(problem_.dtype)),
+      operands_(operation.operands(problem_.shape)),
+      a_(operands_.a, element_bytes_, problem_.data, device),
+      b_(operands_.b, element_bytes_, problem_.data, device),
+      c_(operands_.c, element_bytes_, problem_.data, device) {
+  operands_ = {a_.matrix(), b_.matrix(), c_.matrix()};
+}
+
+Job MatrixWorkload::job(const Config& config) {
+  const auto routine = std::make_shared<Routine>(operation_, problem_, config, device_);
+  return [this, routine](Stream& stream) { routine->run(operands_, stream); };
+}
+
+Job MatrixWorkload::link() const {
+  const Index down = elements(operands_.c);
+  const Index inputs = elements(operands_.a) + elements(operands_.b);
+  const Index up = inputs > 0 ? inputs : down;  // In place, the output is the input.
+  return link_job(device_, up * element_bytes_, down * element_bytes_);
+}
+
+std::optional<std::string> MatrixWorkload::run_guarded(const Job& job, Stream& stream) {
+  job(stream);
+  stream.synchronize();
+  std::optional<std::string> fault;
+  for (GuardedMatrix* matrix : {&a_, &b_, &c_}) {
+    if (matrix->guards_intact()) continue;
+    matrix->poison();  // Or the next configuration would get the blame too.
+    fault = "it wrote outside its output";
+  }
+  return fault;
+}
+
+}  // namespace tilewright

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "kernels/matrix_operation.hpp"
+
+namespace tilewright {
+
+const MatrixOperation& transpose_operation();
+const MatrixOperation& transpose_inplace_operation();
+const MatrixOperation& gemm_operation();
+
+inline std::vector<const MatrixOperation*> matrix_operations() {
+  return {&transpose_operation(), &transpose_inplace_operation(), &gemm_operation()};
+}
+
+inline Operations operations() {
+  const std::vector<const MatrixOperation*> all = matrix_operations();
+  return {all.begin(), all.end()};
+}
+
+/// Throws InputError, which lists those that exist.
+inline const MatrixOperation& find_matrix_operation(std::string_view name) {
+  return dynamic_cast<const MatrixOperation&>(find_operation(operations(), name));
+}
+
+}  // namespace tilewright

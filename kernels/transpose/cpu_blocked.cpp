@@ -1,0 +1,26 @@
+// Host rung 2: a thread copies a tile into a small buffer and writes its columns out as rows. Main
+// memory sees only runs of whole cache lines, and the strided reads stay in the cache.
+#include "kernels/transpose/cpu_tile.hpp"
+#include "kernels/transpose/variants.hpp"
+
+namespace tilewright {
+
+void transpose_cpu_blocked(const Config& config, const Operands& operands, int element_bytes) {
+  const Matrix& in = operands.a;
+  const Index side = config["tile"];
+  with_element(element_bytes, [&]<class Element>(Element) {
+#pragma omp parallel if (elements(in) >= worth_threads)
+    {
+      CpuTile<Element> tile(side);
+#pragma omp for collapse(2)
+      for (Index row = 0; row < in.rows; row += side) {
+        for (Index col = 0; col < in.cols; col += side) {
+          tile.load(in, row, col);
+          tile.store_transposed(operands.c, col, row);
+        }
+      }
+    }
+  });
+}
+
+}  // namespace tilewright

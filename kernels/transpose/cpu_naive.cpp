@@ -1,0 +1,22 @@
+// Host rung 1: a thread takes a band of `tile` rows, and writes each of them down a column. Every
+// write lands in another cache line, which is gone again before its neighbour is written.
+#include "kernels/transpose/cpu_tile.hpp"
+#include "kernels/transpose/variants.hpp"
+
+namespace tilewright {
+
+void transpose_cpu_naive(const Config& config, const Operands& operands, int element_bytes) {
+  const Matrix in = operands.a;
+  const Matrix out = operands.c;
+  const Index band = config["tile"];
+  with_element(element_bytes, [=]<class Element>(Element) {
+#pragma omp parallel for schedule(static, band) if (elements(in) >= worth_threads)
+    for (Index row = 0; row < in.rows; ++row) {
+      for (Index col = 0; col < in.cols; ++col) {
+        row_start<Element>(out, col)[row] = row_start<Element>(in, row)[col];
+      }
+    }
+  });
+}
+
+}  // namespace tilewright

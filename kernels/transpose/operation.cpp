@@ -1,0 +1,93 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "kernels/operations.hpp"
+#include "kernels/transpose/plan.hpp"
+#include "kernels/transpose/variants.hpp"
+#include "kernels/transpose/workload.hpp"
+#include "tilewright/error.hpp"
+
+namespace tilewright {
+namespace {
+
+class Transpose final : public MatrixOperation {
+ public:
+  explicit Transpose(bool in_place)
+      : MatrixOperation({.name = in_place ? "transpose-inplace" : "transpose",
+                         .dtypes = {"u8", "f16", "bf16", "f32", "f64", "c128"},
+                         .shape_form = in_place ? "NxN" : "ROWSxCOLS",
+                         .variants = in_place ? transpose_inplace_variants() : transpose_variants(),
+                         .tile_variants = transpose_variants()}),
+        in_place_(in_place) {}
+
+  Problem complete(Problem problem, const DeviceInfo& device) const override {
+    problem = MatrixOperation::complete(std::move(problem), device);
+    if (in_place_ && problem.shape[0] != problem.shape[1]) {
+      throw InputError(fmt::format("{} needs a square matrix, and {} is not: use transpose", name(),
+                                   format_shape(problem.shape)));
+    }
+    return problem;
+  }
+
+  Operands operands(const Shape& shape) const override {
+    return {.a = in_place_ ? Matrix{} : dense(shape[0], shape[1]),
+            .b = {},
+            .c = dense(shape[1], shape[0])};
+  }
+
+  Work work(const Problem& problem) const override {
+    return {.bytes = 2.0 * problem.shape[0] * problem.shape[1] * element_bytes(problem.dtype)};
+  }
+
+  std::string ceiling_name(const Problem& problem, const DeviceInfo& /*device*/) const override {
+    return problem.streamed() ? "link" : "copy";
+  }
+
+  std::unique_ptr<Workload> workload(const Problem& problem, Device& device) const override {
+    return std::make_unique<TransposeWorkload>(*this, problem, device);
+  }
+
+ private:
+  Index default_side(const Problem& problem, const DeviceInfo& device) const override {
+    const std::size_t limit =
+        problem.streamed() ? std::min(problem.memory_limit.value_or(0), gib) : 0;
+    const std::size_t bytes = std::max({4 * device.l2_bytes, 4 * limit, 32 * mib});
+    const double side = std::sqrt(static_cast<double>(bytes) / element_bytes(problem.dtype));
+    return round_up(static_cast<Index>(std::ceil(side)), device.is_gpu() ? 1024 : 256);
+  }
+
+  // Copies gain little beyond a side of 4096, and overlap needs a dozen tiles or more.
+  Index largest_chunk(const Problem& problem, std::size_t limit) const override {
+    const int slots =
+        in_place_ ? InplaceTransposePlan::slots_per_stream : TransposePlan::slots_per_stream;
+    const double fits =
+        std::sqrt(static_cast<double>(limit / slots / element_bytes(problem.dtype)));
+    const double overlaps = std::sqrt(static_cast<double>(problem.shape[0] * problem.shape[1])) / 4;
+    return std::bit_floor(
+        static_cast<std::size_t>(std::min(fits, std::clamp(overlaps, 256.0, 4096.0))));
+  }
+
+  std::unique_ptr<Plan> make_plan(const Shape& shape, const Budget& budget) const override {
+    if (in_place_) return std::make_unique<InplaceTransposePlan>(shape[0], budget);
+    return std::make_unique<TransposePlan>(shape[0], shape[1], budget);
+  }
+
+  bool in_place_;
+};
+
+}  // namespace
+
+const MatrixOperation& transpose_operation() {
+  static const Transpose operation(false);
+  return operation;
+}
+
+const MatrixOperation& transpose_inplace_operation() {
+  static const Transpose operation(true);
+  return operation;
+}
+
+}  // namespace tilewright

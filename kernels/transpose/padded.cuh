@@ -1,0 +1,14 @@
+// Rung 4: each row of the shared tile is one bank longer than its data.
+//
+// Every row then starts one bank further along than the row above, so a column is spread over all
+// 32 banks and a warp reads it with no conflict. Nothing now queues but global memory itself.
+#include "kernels/transpose/tile.cuh"
+
+extern "C" __global__ void __launch_bounds__(THREADS) transpose_padded(const Operands operands) {
+  auto& tile = shared_memory<Element[TILE][TILE + bank_padding]>();
+  const Corner corner = tile_corner(operands.a.cols, TILE, TILE);
+
+  load_tile(tile, view<const Element>(operands.a), corner);
+  __syncthreads();
+  store_transposed(tile, view<Element>(operands.c), {corner.col, corner.row});
+}

@@ -1,0 +1,55 @@
+#include "tilewright/transpose.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <bit>
+
+#include "kernels/operations.hpp"
+#include "kernels/runtime.hpp"
+#include "tilewright/error.hpp"
+
+namespace tilewright::detail {
+namespace {
+
+/// Only an element's size matters to a transpose, so one type stands for each.
+std::string_view dtype_of_size(std::size_t element_bytes) {
+  constexpr std::array<std::string_view, 5> dtypes = {"u8", "f16", "f32", "f64", "c128"};
+  return dtypes.at(std::countr_zero(element_bytes));
+}
+
+}  // namespace
+
+Run transpose(Context& context, MatrixView<const void> in, MatrixView<void> out,
+              std::size_t element_bytes, const TransposeOptions& options) {
+  const Operands operands = {.a = untyped(in), .b = {}, .c = untyped(out)};
+  const auto bytes = static_cast<int>(element_bytes);
+  require_well_formed(operands.a, "the input", bytes);
+  require_well_formed(operands.c, "the output", bytes);
+  if (out.rows != in.cols || out.cols != in.rows) {
+    throw InputError(fmt::format("the transpose of {0}x{1} is {1}x{0}, but the output is {2}x{3}",
+                                 in.rows, in.cols, out.rows, out.cols));
+  }
+  if (overlap(operands.a, operands.c, bytes)) {
+    throw InputError("the output overlaps the input: use other memory, or transpose_inplace");
+  }
+  return Runtime::of(context).run(
+      {&transpose_operation(), dtype_of_size(element_bytes), {in.rows, in.cols}, 2}, operands,
+      options.stream);
+}
+
+Run transpose_inplace(Context& context, MatrixView<void> matrix, std::size_t element_bytes,
+                      const TransposeOptions& options) {
+  const Operands operands = {.a = {}, .b = {}, .c = untyped(matrix)};
+  require_well_formed(operands.c, "the matrix", static_cast<int>(element_bytes));
+  if (matrix.rows != matrix.cols && elements(operands.c) > 0) {
+    throw InputError(
+        fmt::format("transpose_inplace needs a square matrix, and {}x{} is not: use transpose",
+                    matrix.rows, matrix.cols));
+  }
+  return Runtime::of(context).run(
+      {&transpose_inplace_operation(), dtype_of_size(element_bytes), {matrix.rows, matrix.cols}, 2},
+      operands, options.stream);
+}
+
+}  // namespace tilewright::detail

@@ -1,0 +1,132 @@
+#include "kernels/transpose/variants.hpp"
+
+#include <algorithm>
+
+namespace tilewright {
+namespace {
+
+constexpr Index warp_size = 32;
+
+Geometry block_per_tile(const Config& config, const Operands& operands, int /*bytes*/) {
+  return {tile_count(operands.a, config["tile"], config["tile"]), config["threads"]};
+}
+
+/// As tile.cuh has them: whole rows in each pass, at least a warp's width or all 32 banks in a
+/// row, and no more elements to a thread than its registers hold.
+bool tile_divides(const Config& config, int bytes) {
+  const Index tile = config["tile"];
+  const Index threads = config["threads"];
+  const Index registers = tile * tile / threads * divide_up(bytes, 4);
+  return threads % warp_size == 0 && threads % tile == 0 && tile * tile % threads == 0 &&
+         (tile >= warp_size || tile * bytes >= 128) && registers <= 64;
+}
+
+std::size_t padded_tile_bytes(const Config& config, int bytes) {
+  return config["tile"] * (config["tile"] * bytes + std::max(bytes, 4));
+}
+
+const std::vector<Parameter>& tile_parameters() {
+  static const std::vector<Parameter> parameters = {{"tile", {64, 32, 128, 16}},
+                                                    {"threads", {256, 512, 128}}};
+  return parameters;
+}
+
+Variant naive() {
+  return {.name = "naive",
+          .summary = "reads along rows and writes down columns",
+          .file = "kernels/transpose/naive.cuh",
+          .parameters = {{"tile", {32, 16, 64}}, {"threads", {256}}},
+          .kernel = "transpose_naive",
+          .geometry = block_per_tile};
+}
+
+Variant coalesced() {
+  return {.name = "coalesced",
+          .summary = "turns 32x32 squares in registers, with shuffles",
+          .file = "kernels/transpose/coalesced.cuh",
+          .parameters = {{"tile", {64, 32, 128}}, {"threads", {128, 32}}},
+          .constraint =
+              [](const Config& config, int) {
+                const Index squares_across = config["tile"] / warp_size;
+                return config["tile"] % warp_size == 0 && config["threads"] % warp_size == 0 &&
+                       config["threads"] / warp_size <= squares_across * squares_across;
+              },
+          .kernel = "transpose_coalesced",
+          .geometry = block_per_tile};
+}
+
+Variant shared() {
+  return {.name = "shared",
+          .summary = "turns a tile in shared memory",
+          .file = "kernels/transpose/shared.cuh",
+          .parameters = tile_parameters(),
+          .constraint = tile_divides,
+          .kernel = "transpose_shared",
+          .geometry = [](const Config& config, const Operands& operands, int bytes) {
+            Geometry geometry = block_per_tile(config, operands, bytes);
+            geometry.shared_bytes = config["tile"] * config["tile"] * bytes;
+            return geometry;
+          }};
+}
+
+Variant padded() {
+  return {.name = "padded",
+          .summary = "pads the shared tile, so that its columns have no bank conflicts",
+          .file = "kernels/transpose/padded.cuh",
+          .parameters = tile_parameters(),
+          .constraint = tile_divides,
+          .kernel = "transpose_padded",
+          .geometry = [](const Config& config, const Operands& operands, int bytes) {
+            Geometry geometry = block_per_tile(config, operands, bytes);
+            geometry.shared_bytes = padded_tile_bytes(config, bytes);
+            return geometry;
+          }};
+}
+
+Variant diagonal() {
+  return {
+      .name = "diagonal",
+      .summary = "swaps mirror tiles across the diagonal",
+      .file = "kernels/transpose/diagonal.cuh",
+      .parameters = tile_parameters(),
+      .constraint = tile_divides,
+      .kernel = "transpose_diagonal",
+      .geometry = [](const Config& config, const Operands& operands, int bytes) {
+        const Index n = divide_up(operands.c.rows, config["tile"]);
+        return Geometry{n * (n + 1) / 2, config["threads"], 2 * padded_tile_bytes(config, bytes)};
+      }};
+}
+
+Variant cpu_naive() {
+  return {.name = "cpu-naive",
+          .summary = "gives each thread a band of rows",
+          .file = "kernels/transpose/cpu_naive.cpp",
+          .parameters = {{"tile", {64, 16, 256}}},
+          .run_on_host = transpose_cpu_naive};
+}
+
+Variant cpu_blocked() {
+  return {.name = "cpu-blocked",
+          .summary = "turns a tile in a buffer that stays in the cache",
+          .file = "kernels/transpose/cpu_blocked.cpp",
+          .parameters = {{"tile", {64, 128, 32, 256}}},
+          .run_on_host = transpose_cpu_blocked};
+}
+
+Variant cpu_diagonal() {
+  return {.name = "cpu-diagonal",
+          .summary = "swaps mirror tiles through two such buffers",
+          .file = "kernels/transpose/cpu_diagonal.cpp",
+          .parameters = {{"tile", {64, 128, 32, 256}}},
+          .run_on_host = transpose_cpu_diagonal};
+}
+
+}  // namespace
+
+std::vector<Variant> transpose_variants() {
+  return {naive(), coalesced(), shared(), padded(), cpu_naive(), cpu_blocked()};
+}
+
+std::vector<Variant> transpose_inplace_variants() { return {diagonal(), cpu_diagonal()}; }
+
+}  // namespace tilewright

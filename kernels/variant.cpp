@@ -1,0 +1,36 @@
+#include "kernels/variant.hpp"
+
+#include <algorithm>
+#include <cctype>
+
+#include "device/gpu_kernel.hpp"
+#include "kernels/embedded.hpp"
+
+namespace tilewright {
+
+constexpr Index largest_value = 8192;
+
+KernelSource Variant::source(const Config& config, int element_bytes) const {
+  KernelSource result = {kernel,
+                         file,
+                         with_includes(file, kernel_files()),
+                         {{"ELEMENT_BYTES", std::to_string(element_bytes)}}};
+  for (const Parameter& parameter : parameters) {
+    std::string macro = parameter.name;
+    std::ranges::transform(macro, macro.begin(), [](unsigned char c) { return std::toupper(c); });
+    result.macros[macro] = std::to_string(config[parameter.name]);
+  }
+  return result;
+}
+
+bool Variant::accepts(const Config& config, const Operands& operands, int element_bytes,
+                      const DeviceInfo& device) const {
+  const auto in_range = [&](const Parameter& parameter) {
+    return config[parameter.name] >= 1 && config[parameter.name] <= largest_value;
+  };
+  return std::ranges::all_of(parameters, in_range) &&
+         (constraint == nullptr || constraint(config, element_bytes)) &&
+         (!on_gpu() || launchable(geometry(config, operands, element_bytes), device));
+}
+
+}  // namespace tilewright
