@@ -1,0 +1,14 @@
+find_package(benchmark 1.7 REQUIRED)
+
+set(commit_source ${CMAKE_CURRENT_BINARY_DIR}/commit.cpp)
+add_custom_target(tilewright_commit
+  COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DOUTPUT=${commit_source}
+          -P ${PROJECT_SOURCE_DIR}/cmake/write_commit.cmake
+  BYPRODUCTS ${commit_source}
+  VERBATIM)
+
+add_executable(tilewright-bench cases.cpp main.cpp peers.cpp rows.cpp runner.cpp ${commit_source})
+tilewright_floor(tilewright-bench)
+add_dependencies(tilewright-bench tilewright_commit)
+target_link_libraries(tilewright-bench
+  PRIVATE tilewright_kernels benchmark::benchmark CLI11::CLI11 CUDA::cublas)

@@ -1,0 +1,16 @@
+#include "bench/cases.hpp"
+
+namespace tilewright {
+
+std::vector<Problem> standard_cases() {
+  return {
+      parse_problem("transpose/f32/8192x8192/device"),
+      parse_problem("transpose-inplace/f32/8192x8192/device"),
+      parse_problem("gemm/f32/4096x4096x4096/device"),
+      parse_problem("gemm/f64/4096x4096x4096/device"),
+      parse_problem("transpose/f32/20000x20000/pinned@256MiB"),
+      parse_problem("gemm/f32/8192x8192x8192/pinned@64MiB"),
+  };
+}
+
+}  // namespace tilewright

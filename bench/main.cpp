@@ -1,0 +1,107 @@
+#include <benchmark/benchmark.h>
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <cstdio>
+
+#include "bench/cases.hpp"
+#include "bench/commit.hpp"
+#include "bench/runner.hpp"
+#include "kernels/operations.hpp"
+#include "tilewright/error.hpp"
+#include "tuner/lookup.hpp"
+
+namespace tilewright {
+namespace {
+
+struct Flags {
+  std::vector<std::string> cases;
+  std::string device;
+  std::string configs;
+  std::string min_time = "0.5";
+  std::vector<std::string> rest;  ///< Google Benchmark's own.
+};
+
+/// Nothing if the user only asked for help.
+std::optional<Flags> parse(int argc, char** argv) {
+  Flags flags;
+  CLI::App app("Times every rung, the library call and NVIDIA's libraries.", "tilewright-bench");
+  app.add_option("--case", flags.cases,
+                 "Add a case: op/dtype/shape/place, such as transpose/u8/999x5000/pinned@1MiB");
+  app.add_option("--device", flags.device, "A GPU's number, or cpu for the host's ladder");
+  app.add_option("--configs", flags.configs, "A best.json to look in before your store");
+  app.add_option("--benchmark_min_time", flags.min_time, "Wall time to sample each row for");
+  app.allow_extras();
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success&) {
+    fmt::print("{}\nGoogle Benchmark's flags:\n", app.help());
+    benchmark::PrintDefaultHelp();
+    return std::nullopt;
+  } catch (const CLI::ParseError& error) {
+    throw InputError(fmt::format("{}: see --help", error.what()));
+  }
+  flags.rest = app.remaining();
+  flags.rest.insert(flags.rest.begin(), argv[0]);
+  return flags;
+}
+
+std::vector<Problem> all_cases(const Flags& flags, const DeviceInfo& device) {
+  std::vector<Problem> cases = standard_cases();
+  for (const std::string& text : flags.cases) {
+    const Problem typed = parse_problem(text);
+    const Problem problem = find_matrix_operation(typed.op).complete(typed, device);
+    if (std::ranges::count(cases, problem) == 0) cases.push_back(problem);
+  }
+  return cases;
+}
+
+int run(int argc, char** argv) {
+  std::optional<Flags> flags = parse(argc, argv);
+  if (!flags) return 0;
+  std::vector<char*> arguments;
+  for (std::string& argument : flags->rest) arguments.push_back(argument.data());
+  auto count = static_cast<int>(arguments.size());
+  benchmark::Initialize(&count, arguments.data());
+  if (count > 1) throw InputError(fmt::format("'{}' is not a flag: see --help", arguments[1]));
+
+  const int asked = parse_device(flags->device);
+  const DeviceInfo device = describe_device(asked);
+  load_stores(flags->configs, device);  // A damaged file is bad input, not a row to skip.
+  // Google Benchmark also takes a count, such as "1x". That gets the fewest samples.
+  const bool fewest =
+      flags->min_time.ends_with('x') || flags->min_time == "0" || flags->min_time == "0s";
+  Runner runner(device, flags->configs, fewest ? 0 : parse_seconds(flags->min_time));
+
+  for (const Problem& problem : all_cases(*flags, device)) {
+    for (const Row& row :
+         rows_of(find_matrix_operation(problem.op), problem, asked != cpu_device)) {
+      const std::string name = to_string(problem) + "/" + row.name;
+      benchmark::RegisterBenchmark(
+          name.c_str(),
+          [&runner, problem, row](benchmark::State& state) { runner.run(state, problem, row); })
+          ->UseManualTime()
+          ->Iterations(1)
+          ->Unit(benchmark::kMillisecond);
+    }
+  }
+  benchmark::AddCustomContext("commit", built_commit());
+  benchmark::AddCustomContext("device", device.name);
+  benchmark::AddCustomContext("toolchain", device.toolchain());
+  benchmark::RunSpecifiedBenchmarks();
+  benchmark::Shutdown();
+  return runner.failed() ? 1 : 0;
+}
+
+}  // namespace
+}  // namespace tilewright
+
+int main(int argc, char** argv) {
+  try {
+    return tilewright::run(argc, argv);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "tilewright-bench: %s\n", error.what());
+    return dynamic_cast<const tilewright::InputError*>(&error) != nullptr ? 2 : 1;
+  }
+}

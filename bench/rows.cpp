@@ -1,0 +1,90 @@
+#include "bench/rows.hpp"
+
+#include "bench/peers.hpp"
+#include "kernels/operations.hpp"
+#include "kernels/transpose/cpu_tile.hpp"
+#include "tilewright/tilewright.hpp"
+#include "tuner/lookup.hpp"
+
+namespace tilewright {
+namespace {
+
+template <class T>
+MatrixView<T> typed(const Matrix& matrix) {
+  return {static_cast<T*>(matrix.data), matrix.rows, matrix.cols, matrix.stride};
+}
+
+template <class Real>
+Run call_gemm(Context& context, const Operands& x, OptionalStream stream) {
+  return gemm(context, typed<const Real>(x.a), typed<const Real>(x.b), typed<Real>(x.c),
+              {x.alpha, x.beta, stream});
+}
+
+/// The public call, just as a user's program makes it.
+Contender library_call(const Setting& setting) {
+  const Problem& problem = setting.problem;
+  const auto context = std::make_shared<Context>(
+      ContextOptions{.device = setting.device.info().index,
+                     .memory_limit = problem.streamed() ? *problem.memory_limit : 0,
+                     .configs = setting.configs});
+  const auto run = std::make_shared<Run>();
+  const Job job = [context, run, &x = setting.workload.operands(), operation = &setting.operation,
+                   bytes = element_bytes(problem.dtype)](Stream& stream) {
+    if (operation == &gemm_operation()) {
+      *run = (bytes == 4 ? call_gemm<float> : call_gemm<double>)(*context, x, stream.handle());
+      return;
+    }
+    with_element(bytes, [&]<class T>(T) {
+      *run = operation == &transpose_operation()
+                 ? transpose(*context, typed<const T>(x.a), typed<T>(x.c), {stream.handle()})
+                 : transpose_inplace(*context, typed<T>(x.c), {stream.handle()});
+    });
+  };
+  return {job, [run] { return std::string(run->variant); }, [run] { return run->peak_bytes; }};
+}
+
+/// With the tuned configuration if that is this rung's, and else with the rung's default.
+Contender rung(const Setting& setting, const std::string& variant) {
+  const auto& [operation, problem, workload, device, timer, configs] = setting;
+  const DeviceInfo& info = device.info();
+  Config config =
+      look_up(load_stores(configs, info), operation, problem, info, *problem.memory_limit).config;
+  if (config.variant != variant) config = candidates(operation, problem, info, {{variant}}).front();
+  return {workload.job(config), [config] { return to_string(config); },
+          [peak = operation.peak_bytes(problem, config)] { return peak; }};
+}
+
+}  // namespace
+
+std::vector<Row> rows_of(const MatrixOperation& operation, const Problem& problem,
+                         bool gpu_ladder) {
+  const MatrixOperation::Description& about = operation.description();
+  std::vector<Row> rows;
+  for (const Variant& variant : problem.streamed() ? about.tile_variants : about.variants) {
+    if (variant.on_gpu() != gpu_ladder) continue;
+    rows.push_back({variant.name, gpu_ladder,
+                    [&variant](const Setting& setting) { return rung(setting, variant.name); }});
+  }
+  rows.push_back({"tuned", gpu_ladder, library_call});
+
+  const bool is_gemm = &operation == &gemm_operation();
+  if (problem.streamed()) {
+    rows.push_back({"link", gpu_ladder,
+                    [](const Setting& setting) { return Contender{setting.workload.link()}; },
+                    false});
+  } else if (!is_gemm) {
+    rows.push_back({"copy", gpu_ladder,
+                    [](const Setting& setting) { return Contender{setting.workload.ceiling()}; },
+                    false});
+  }
+  if (!gpu_ladder) return rows;
+
+  if (cublas_has(problem)) rows.push_back({"cublas", true, cublas_peer});
+  if (is_gemm && problem.streamed()) rows.push_back({"cublasxt", true, cublasxt_peer});
+  // A larger product would keep the CPU busy for minutes.
+  if (operation.work(problem).flops <= 2.0 * 8192 * 8192 * 8192)
+    rows.push_back({"cpu", false, library_call});
+  return rows;
+}
+
+}  // namespace tilewright

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "kernels/matrix_workload.hpp"
+#include "tuner/timer.hpp"
+
+namespace tilewright {
+
+/// A job, and what a row reports of it once it has run.
+struct Contender {
+  Job job;
+  std::function<std::string()> label{};
+  std::function<std::size_t()> peak_bytes{};
+};
+
+/// What a row is given when its turn comes.
+struct Setting {
+  const MatrixOperation& operation;
+  const Problem& problem;
+  MatrixWorkload& workload;
+  Device& device;
+  Timer& timer;
+  const std::string& configs;
+};
+
+/// One benchmark of a case. Making the list costs nothing: only `prepare` allocates.
+struct Row {
+  std::string name;
+  bool on_gpu;
+  std::function<Contender(const Setting&)> prepare;
+  bool checked = true;  ///< False for a ceiling, which has no result.
+};
+
+/// Each rung, the library call, and the peers that have such a problem.
+std::vector<Row> rows_of(const MatrixOperation& operation, const Problem& problem, bool gpu_ladder);
+
+}  // namespace tilewright

@@ -1,0 +1,16 @@
+add_executable(tilewright-cli
+  best.cpp
+  devices.cpp
+  export.cpp
+  flags.cpp
+  list.cpp
+  main.cpp
+  profile.cpp
+  progress.cpp
+  summary.cpp
+  table.cpp
+  tune.cpp)
+tilewright_floor(tilewright-cli)
+set_target_properties(tilewright-cli PROPERTIES OUTPUT_NAME tilewright)
+target_compile_definitions(tilewright-cli PRIVATE TILEWRIGHT_VERSION="${PROJECT_VERSION}")
+target_link_libraries(tilewright-cli PRIVATE tilewright_kernels CLI11::CLI11)

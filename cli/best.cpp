@@ -1,0 +1,76 @@
+#include <fmt/core.h>
+
+#include "cli/flags.hpp"
+#include "cli/table.hpp"
+#include "device/arena.hpp"
+#include "tuner/json.hpp"
+#include "tuner/lookup.hpp"
+
+namespace tilewright {
+namespace {
+
+struct BestFlags {
+  CommonFlags common;
+  ProblemFlags problem;
+  Text configs;
+};
+
+/// Only host data without a limit depends on it, and asking costs a CUDA context.
+std::size_t default_limit_for(const Problem& problem, const DeviceInfo& device) {
+  if (!problem.streamed() || problem.memory_limit) return default_memory_limit(device.total_bytes);
+  const DeviceScope scope(device);
+  return default_memory_limit(open_device(device)->free_bytes());
+}
+
+void show_best(const BestFlags& flags) {
+  const DeviceInfo device = flags.common.choose_device();
+  const Operation& operation = flags.problem.operation();
+  const Problem problem = flags.problem.only_problem(device);
+  const std::size_t limit = default_limit_for(problem, device);
+  const Choice choice =
+      look_up(load_stores(flags.configs.value_or(""), device), operation, problem, device, limit);
+  const std::size_t peak = operation.peak_bytes(problem.limited_by_default(limit), choice.config);
+
+  if (flags.common.json) {
+    Json json = {{"device", device.name}};
+    to_json(json, problem);
+    to_json(json, choice.config);
+    json.update(
+        {{"match", to_string(choice.match)},
+         {"stale", choice.stale},
+         {"peak_bytes", peak},
+         {"time_ms", choice.match == Match::exact ? Json(choice.entry->timing.median_ms) : Json()},
+         {"origin", choice.entry ? Json(choice.origin) : Json()},
+         {"entry", choice.entry ? Json(*choice.entry) : Json()}});
+    fmt::print("{}", indented(json));
+    return;
+  }
+  std::vector<Row> rows = {
+      {"problem", to_string(problem)},
+      {"device", flags.common.device_line(device)},
+      {"config", to_string(choice.config)},
+      {"match", fmt::format("{}{}", to_string(choice.match),
+                            choice.stale ? ", stale: tuned with another source or toolchain" : "")},
+      {"peak memory", format_bytes(peak)}};
+  if (choice.entry) {
+    rows.push_back({"tuned for", fmt::format("{}, at {}", to_string(choice.entry->problem),
+                                             format_milliseconds(choice.entry->timing.median_ms))});
+    rows.push_back({"found in", choice.origin});
+  }
+  print_table(rows);
+}
+
+}  // namespace
+
+Command best_command() {
+  const auto flags = std::make_shared<BestFlags>();
+  Command command = {"best",
+                     "Show the configuration that a call would use",
+                     {configs_option(flags->configs)},
+                     [flags] { show_best(*flags); }};
+  flags->problem.add_to(command);
+  flags->common.add_to(command);
+  return command;
+}
+
+}  // namespace tilewright

@@ -1,0 +1,71 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "cli/command.hpp"
+#include "cli/table.hpp"
+#include "kernels/operations.hpp"
+#include "tuner/json.hpp"
+
+namespace tilewright {
+namespace {
+
+std::vector<std::int64_t> sorted_values(const Parameter& parameter) {
+  std::vector<std::int64_t> values = parameter.values;
+  std::ranges::sort(values);
+  return values;
+}
+
+void print_json() {
+  Json all = Json::array();
+  for (const MatrixOperation* operation : matrix_operations()) {
+    const MatrixOperation::Description& about = operation->description();
+    Json variants = Json::array();
+    for (const Variant& variant : about.variants) {
+      Json parameters = Json::object();
+      for (const Parameter& parameter : variant.parameters)
+        parameters[parameter.name] = sorted_values(parameter);
+      variants.push_back({{"name", variant.name},
+                          {"device", variant.on_gpu() ? "gpu" : "cpu"},
+                          {"summary", variant.summary},
+                          {"parameters", parameters}});
+    }
+    all.push_back({{"op", about.name}, {"dtypes", about.dtypes}, {"variants", variants}});
+  }
+  fmt::print("{}", indented({{"operations", all}}));
+}
+
+void print_text() {
+  for (const MatrixOperation* operation : matrix_operations()) {
+    const MatrixOperation::Description& about = operation->description();
+    fmt::print("{}  --shape {}  --dtype {}\n", about.name, about.shape_form,
+               fmt::join(about.dtypes, "|"));
+    std::vector<Row> rows;
+    for (const Variant& variant : about.variants) {
+      std::string values;
+      for (const Parameter& parameter : variant.parameters) {
+        values += fmt::format("{}={} ", parameter.name, fmt::join(sorted_values(parameter), ","));
+      }
+      rows.push_back({variant.name, variant.summary});
+      rows.push_back({"", values});
+    }
+    print_table(rows, "  ");
+    fmt::print("\n");
+  }
+  fmt::print(
+      "Host data adds streams=1,2,4,8 (at most 16) and chunk (at least 4), whose values follow "
+      "the\n"
+      "memory limit. There, transpose-inplace runs the variants of transpose on its tiles.\n");
+}
+
+}  // namespace
+
+Command list_command() {
+  const auto json = std::make_shared<bool>();
+  return {"list",
+          "List the operations, with their variants and parameters",
+          {{"--json", json.get(), "Print one JSON document"}},
+          [json] { *json ? print_json() : print_text(); }};
+}
+
+}  // namespace tilewright

@@ -1,0 +1,78 @@
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <cstdio>
+
+#include "cli/command.hpp"
+#include "io/files.hpp"
+#include "kernels/operations.hpp"
+#include "tilewright/error.hpp"
+#include "tuner/worker.hpp"
+
+namespace tilewright {
+namespace {
+
+constexpr int failed = 1;
+constexpr int bad_input = 2;
+
+void add_option(CLI::App& app, const Option& option) {
+  if (bool* const* flag = std::get_if<bool*>(&option.target)) {
+    app.add_flag(option.name, **flag, option.help);
+  } else if (Text* const* text = std::get_if<Text*>(&option.target)) {
+    app.add_option_function<std::string>(
+        option.name, [text = *text](const std::string& value) { *text = value; }, option.help);
+  } else {
+    app.add_option(option.name, *std::get<std::vector<std::string>*>(option.target), option.help)
+        ->allow_extra_args(false);
+  }
+}
+
+void run(int argc, char** argv) {
+  CLI::App app("Finds the fastest correct way to run a GPU kernel, and writes it to JSON.",
+               "tilewright");
+  app.set_version_flag("--version", TILEWRIGHT_VERSION);
+  app.require_subcommand(0, 1);
+  for (const Command& command : {tune_command(), best_command(), export_command(),
+                                 profile_command(), devices_command(), list_command()}) {
+    CLI::App* parser = app.add_subcommand(command.name, command.summary);
+    for (const Option& option : command.options) add_option(*parser, option);
+    parser->callback(command.run);
+  }
+  // What `tune` starts. The empty group keeps it out of the help.
+  app.add_subcommand("worker")->group("")->callback([] { serve_requests(operations()); });
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& help_or_version) {
+    app.exit(help_or_version);
+    return;
+  } catch (const CLI::ParseError& error) {
+    throw InputError(fmt::format("{}: see --help", error.what()));
+  }
+  if (app.get_subcommands().empty())
+    throw InputError("no command was given: try `tune`, or see --help");
+  if (std::fflush(stdout) != 0) throw_system_error("write to standard output");
+}
+
+int report(const std::exception& error, int status) {
+  std::string line = error.what();  // It may quote what the user typed.
+  std::ranges::replace_if(
+      line, [](unsigned char letter) { return letter < ' '; }, ' ');
+  std::fprintf(stderr, "tilewright: %s\n", line.c_str());
+  return status;
+}
+
+}  // namespace
+}  // namespace tilewright
+
+int main(int argc, char** argv) {
+  try {
+    tilewright::run(argc, argv);
+    return 0;
+  } catch (const tilewright::InputError& error) {
+    return tilewright::report(error, tilewright::bad_input);
+  } catch (const std::exception& error) {
+    return tilewright::report(error, tilewright::failed);
+  }
+}

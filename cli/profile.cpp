@@ -1,0 +1,85 @@
+#include <fmt/core.h>
+
+#include "cli/flags.hpp"
+#include "device/arena.hpp"
+#include "device/profiler_range.hpp"
+#include "tilewright/error.hpp"
+#include "tuner/json.hpp"
+#include "tuner/lookup.hpp"
+
+namespace tilewright {
+namespace {
+
+struct ProfileFlags {
+  CommonFlags common;
+  ProblemFlags problem;
+  SelectionFlags selection;
+  Text configs;
+  bool dry_run = false;
+};
+
+/// The tuned configuration, changed as the flags say. Another variant starts from its defaults.
+Config choose(const ProfileFlags& flags, const Problem& problem, const DeviceInfo& device,
+              std::size_t default_limit) {
+  const Operation& operation = flags.problem.operation();
+  const Selection asked = flags.selection.selection();
+  const auto several = [](const auto& parameter) { return parameter.second.size() > 1; };
+  if (asked.variants.size() > 1 || std::ranges::any_of(asked.values, several)) {
+    throw InputError(
+        "`profile` runs one configuration: give one variant, and one value a parameter");
+  }
+  const Problem limited = problem.limited_by_default(default_limit);
+  Config tuned = look_up(load_stores(flags.configs.value_or(""), device), operation, problem,
+                         device, default_limit)
+                     .config;
+  for (const auto& [name, values] : asked.values) tuned.values[name] = values.front();
+  if (!asked.variants.empty() && asked.variants.front() != tuned.variant) tuned = {};
+  if (admitted(operation.spaces(limited, device), tuned)) return tuned;
+  return candidates(operation, limited, device, asked).front();
+}
+
+void profile(const ProfileFlags& flags) {
+  const DeviceInfo info = flags.common.choose_device();
+  const Problem problem = flags.problem.only_problem(info, flags.selection.selection());
+  const std::unique_ptr<Device> device = open_device(info);
+  const DeviceScope scope(info);
+  const std::size_t limit = default_memory_limit(device->free_bytes());
+  const Config config = choose(flags, problem, info, limit);
+
+  if (!flags.dry_run) {
+    const auto workload =
+        flags.problem.operation().workload(problem.limited_by_default(limit), *device);
+    const Job job = workload->job(config);
+    const auto stream = device->create_stream("tilewright profile");
+    const ProfilerRange range("profile");
+    job(*stream);
+    stream->synchronize();
+  }
+
+  if (flags.common.json) {
+    Json json = {{"device", info.name}};
+    to_json(json, problem);
+    to_json(json, config);
+    fmt::print("{}", indented(json));
+  } else {
+    fmt::print("{} {} once for {} on {}\n", flags.dry_run ? "Would run" : "Ran", to_string(config),
+               to_string(problem), flags.common.device_line(info));
+  }
+}
+
+}  // namespace
+
+Command profile_command() {
+  const auto flags = std::make_shared<ProfileFlags>();
+  Command command = {
+      "profile",
+      "Run one configuration once, inside the NVTX range tilewright@profile",
+      {configs_option(flags->configs), {"--dry-run", &flags->dry_run, "Only say what would run"}},
+      [flags] { profile(*flags); }};
+  flags->problem.add_to(command);
+  flags->selection.add_to(command);
+  flags->common.add_to(command);
+  return command;
+}
+
+}  // namespace tilewright

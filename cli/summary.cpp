@@ -1,0 +1,120 @@
+#include "cli/summary.hpp"
+
+#include <fmt/format.h>
+
+#include <map>
+#include <set>
+
+#include "cli/table.hpp"
+#include "kernels/operations.hpp"
+
+namespace tilewright {
+namespace {
+
+/// The least time under each key.
+template <class Key>
+struct Fastest : std::map<Key, double> {
+  void add(const Key& key, const Evaluation& evaluation) {
+    double& least = this->try_emplace(key, evaluation.timing.median_ms).first->second;
+    least = std::min(least, evaluation.timing.median_ms);
+  }
+};
+
+std::string rate(const Problem& problem, double time_ms) {
+  const Work work = find_matrix_operation(problem.op).work(problem);
+  if (work.flops > 0) return fmt::format("{:.3g} TFLOP/s", work.flops / time_ms / 1e9);
+  return fmt::format("{:.4g} GB/s", work.bytes / time_ms / 1e6);
+}
+
+void print_winners(const std::vector<Outcome>& outcomes) {
+  std::vector<Row> rows = {{"problem", "time", "rate", "of ceiling", "peak memory", "winner"}};
+  for (const Outcome& outcome : outcomes) {
+    if (!outcome.best) continue;
+    const double time = outcome.best->timing.median_ms;
+    rows.push_back(
+        {to_string(outcome.problem), format_milliseconds(time), rate(outcome.problem, time),
+         fmt::format("{:.0f}% of {}", 100 * outcome.ceiling.time_ms / time, outcome.ceiling.name),
+         format_bytes(outcome.best->peak_bytes), to_string(outcome.best->config)});
+  }
+  fmt::print("Winners (peak memory is what a call takes beside its operands)\n");
+  print_table(rows, "  ");
+}
+
+Shape tile_of(const Config& config) {
+  Shape sides;
+  for (const auto& [name, value] : config.values) {
+    if (name.starts_with("tile")) sides.push_back(value);
+  }
+  return sides;
+}
+
+void print_ladder(const Outcome& outcome, const DeviceInfo& device) {
+  std::vector<Row> rows;
+  double bottom_ms = 0;
+  for (const Space& rung :
+       find_matrix_operation(outcome.problem.op).spaces(outcome.problem, device)) {
+    Fastest<Shape> by_tile;
+    for (const Evaluation& evaluation : outcome.evaluations) {
+      if (!evaluation.ok() || evaluation.config.variant != rung.variant) continue;
+      by_tile.add(tile_of(evaluation.config), evaluation);
+    }
+    if (by_tile.empty()) continue;
+    double least = by_tile.begin()->second;
+    std::vector<std::string> tiles;
+    for (const auto& [tile, time] : by_tile) {
+      least = std::min(least, time);
+      tiles.push_back(fmt::format("{}: {}", format_shape(tile), format_milliseconds(time)));
+    }
+    if (rows.empty()) bottom_ms = least;
+    Row row = {rung.variant, format_milliseconds(least), rate(outcome.problem, least),
+               fmt::format("{:.1f}x", bottom_ms / least), "by tile"};
+    constexpr std::size_t tiles_on_a_line = 4;
+    for (std::size_t i = 0; i < tiles.size(); ++i) {
+      if (i > 0 && i % tiles_on_a_line == 0) rows.push_back(std::exchange(row, Row(5)));
+      row.push_back(tiles[i]);
+    }
+    rows.push_back(row);
+  }
+  fmt::print("\nLadder for {}\n", to_string(outcome.problem));
+  print_table(rows, "  ");
+}
+
+void print_streams(const Outcome& outcome) {
+  std::set<std::int64_t> counts;
+  std::map<std::int64_t, Fastest<std::int64_t>> by_chunk;
+  for (const Evaluation& evaluation : outcome.evaluations) {
+    if (!evaluation.ok()) continue;
+    counts.insert(evaluation.config["streams"]);
+    by_chunk[evaluation.config["chunk"]].add(evaluation.config["streams"], evaluation);
+  }
+  std::vector<Row> rows = {{"chunk"}};
+  for (const std::int64_t count : counts) rows[0].push_back(fmt::format("streams={}", count));
+  for (const auto& [chunk, times] : by_chunk) {
+    Row& row = rows.emplace_back(Row{std::to_string(chunk)});
+    for (const std::int64_t count : counts) {
+      row.push_back(times.contains(count) ? format_milliseconds(times.at(count)) : "-");
+    }
+  }
+  fmt::print("\nStreams for {}\n", to_string(outcome.problem));
+  print_table(rows, "  ");
+}
+
+}  // namespace
+
+void print_summary(const std::vector<Outcome>& outcomes, const DeviceInfo& device) {
+  print_winners(outcomes);
+  for (const Outcome& outcome : outcomes) {
+    if (outcome.best && !outcome.problem.streamed()) print_ladder(outcome, device);
+  }
+  for (const Outcome& outcome : outcomes) {
+    if (outcome.best && outcome.problem.streamed()) print_streams(outcome);
+  }
+  for (const Outcome& outcome : outcomes) {
+    if (!outcome.unbeaten) continue;
+    fmt::print("\nFor {}, best.json keeps the faster {} ({}), which this search left out.\n",
+               to_string(outcome.problem), to_string(outcome.unbeaten->config),
+               format_milliseconds(outcome.unbeaten->timing.median_ms));
+  }
+}
+
+}  // namespace tilewright
