@@ -2,17 +2,11 @@
 
 #include "bench/peers.hpp"
 #include "kernels/operations.hpp"
-#include "kernels/transpose/cpu_tile.hpp"
 #include "tilewright/tilewright.hpp"
 #include "tuner/lookup.hpp"
 
 namespace tilewright {
 namespace {
-
-template <class T>
-MatrixView<T> typed(const Matrix& matrix) {
-  return {static_cast<T*>(matrix.data), matrix.rows, matrix.cols, matrix.stride};
-}
 
 template <class Real>
 Run call_gemm(Context& context, const Operands& x, OptionalStream stream) {

@@ -1,6 +1,6 @@
 #include "device/compiler.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 #include <nvrtc.h>
 
 #include <algorithm>
@@ -52,9 +52,14 @@ int number_before(const std::string& log, std::string_view words) {
 
 Cubin run_nvrtc(const KernelSource& source, const std::vector<std::string>& options,
                 const fs::path& source_folder) {
-  // Nsight shows source lines from files, so the line table points at the copies in the cache.
+  // Nsight shows source lines from files, so the line table points at the copies in the cache. PTX
+  // cannot spell a path with a quote or an accent in it, and then only the file's name is given.
+  const bool spellable = std::ranges::all_of(source_folder.string(), [](char letter) {
+    return letter >= ' ' && letter <= '~' && letter != '"' && letter != '\\';
+  });
   const auto located = [&](const std::string& name) {
-    return fmt::format("#line 1 {:?}\n{}", (source_folder / name).string(), source.files.at(name));
+    return fmt::format("#line 1 \"{}\"\n{}", spellable ? (source_folder / name).string() : name,
+                       source.files.at(name));
   };
   std::vector<std::string> header_names;
   std::vector<std::string> header_texts;

@@ -1,6 +1,7 @@
 #include "kernels/default_sweep.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "device/arena.hpp"
@@ -70,9 +71,10 @@ void add_streamed_gemms(std::vector<Problem>& problems, const Machine& machine) 
   const Index side =
       std::max<Index>(768, resident_gemm("f32", machine.f32_flops, machine).shape[0]);
   const Problem problem = square(gemm_operation(), "f32", side, machine.device);
-  for (const std::size_t limit : {1 * mib, 8 * mib, 32 * mib}) {
-    if (4.0 * limit <= gemm_operation().work(problem).bytes)
-      problems.push_back(streamed(problem, limit));
+  const std::size_t highest =
+      std::bit_floor(static_cast<std::size_t>(gemm_operation().work(problem).bytes / 4));
+  for (const std::size_t limit : {highest / 16, highest / 4, highest}) {
+    if (limit >= mib) problems.push_back(streamed(problem, limit));
   }
 }
 

@@ -6,15 +6,9 @@
 
 #include "kernels/routine.hpp"
 #include "tilewright/context.hpp"
-#include "tilewright/matrix_view.hpp"
 #include "tuner/lookup.hpp"
 
 namespace tilewright::detail {
-
-template <class T>
-Matrix untyped(const MatrixView<T>& view) {
-  return {const_cast<std::remove_const_t<T>*>(view.data), view.rows, view.cols, view.stride};
-}
 
 /// What is behind a Context. It remembers each call that it has served, so that the same call
 /// again reads no file and allocates nothing.

@@ -40,6 +40,8 @@ libbenchmark-dev benchmark/benchmark.h
 END
 }
 
+missing_for_ci() { has_command jsonschema || echo "python3-jsonschema (to test the schema)"; }
+
 missing_for_lint() {
   local tool
   for tool in git clang-format clang-tidy shellcheck; do

@@ -1,0 +1,65 @@
+find_package(GTest 1.12 REQUIRED CONFIG)
+include(GoogleTest)
+add_compile_options(-O1) # Far quicker to compile, and the library under test keeps its own level.
+
+add_library(tilewright_test_support OBJECT kernels/exercise.cpp support/support.cpp)
+target_include_directories(tilewright_test_support PUBLIC .)
+target_link_libraries(tilewright_test_support PUBLIC tilewright_kernels GTest::gmock)
+target_compile_definitions(tilewright_test_support PUBLIC
+  TILEWRIGHT_HOST_COMPILER="${CMAKE_CXX_COMPILER}" TILEWRIGHT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+add_library(nvtx-recorder MODULE cli/nvtx_recorder.cpp)
+target_link_libraries(nvtx-recorder PRIVATE CUDA::toolkit)
+set_target_properties(nvtx-recorder PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+
+add_executable(tilewright-tests
+  main.cpp
+  bench/bench_test.cpp
+  cli/cli_test.cpp
+  device/compiler_test.cpp
+  device/device_test.cpp
+  io/files_test.cpp
+  io/quantities_test.cpp
+  kernels/checker_test.cpp
+  kernels/default_sweep_test.cpp
+  kernels/large_test.cpp
+  kernels/library_test.cpp
+  kernels/lookup_test.cpp
+  kernels/plan_test.cpp
+  kernels/variants_test.cpp
+  tuner/export_test.cpp
+  tuner/space_test.cpp
+  tuner/store_test.cpp
+  tuner/timing_test.cpp
+  tuner/toy_operation.cpp
+  tuner/tuner_test.cpp)
+target_link_libraries(tilewright-tests PRIVATE tilewright_test_support)
+gtest_discover_tests(tilewright-tests TEST_FILTER "-*Gpu*.*" NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60)
+gtest_discover_tests(tilewright-tests TEST_FILTER "*Gpu*.*" NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60
+  PROPERTIES LABELS gpu RESOURCE_LOCK gpu)
+
+add_executable(tilewright-emulated-tests
+  emulator/emulated_kernel.cpp
+  emulator/emulator_test.cpp
+  emulator/fibre.cpp
+  emulator/scheduler.cpp
+  kernels/emulated_test.cpp)
+target_compile_options(tilewright-emulated-tests PRIVATE -fsanitize=address)
+target_link_options(tilewright-emulated-tests PRIVATE -fsanitize=address)
+target_link_libraries(tilewright-emulated-tests PRIVATE tilewright_test_support GTest::gtest_main ${CMAKE_DL_LIBS})
+gtest_discover_tests(tilewright-emulated-tests NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60)
+
+function(script_test name script)
+  add_test(NAME ${name} COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/${script} ${ARGN})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
+  if(name MATCHES ^Gpu)
+    set_tests_properties(${name} PROPERTIES LABELS gpu RESOURCE_LOCK gpu)
+  endif()
+endfunction()
+
+set(bin ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+script_test(Setup.InstallsOnlyWhatIsMissing scripts/setup_test.sh)
+script_test(Schema.DescribesBestJson tuner/schema_test.sh ${bin})
+script_test(GpuSanitizer.MemcheckIsClean kernels/sanitizer_test.sh ${bin} memcheck)
+script_test(GpuSanitizer.RacecheckIsClean kernels/sanitizer_test.sh ${bin} racecheck)
+script_test(GpuNsight.CountersBearTheLadderOut cli/nsight_test.sh ${bin})

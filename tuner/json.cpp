@@ -57,7 +57,8 @@ void from_json(const Json& json, Problem& problem) {
   problem = {.op = json.at("op"),
              .dtype = json.at("dtype"),
              .data = parse_place(json.at("data").get<std::string>())};
-  for (const Json& side : json.at("shape")) problem.shape.push_back(whole(side, "shape"));
+  for (const Json& side : json.at("shape").get_ref<const Json::array_t&>())
+    problem.shape.push_back(whole(side, "shape"));
   const Json& limit = json.at("memory_limit");
   if (!limit.is_null()) problem.memory_limit = whole(limit, "memory_limit", 1);
 }

@@ -16,16 +16,23 @@ Timer::Timer(Device& device)
 }
 
 Timing Timer::time(const Job& job, Place data, const StoppingRule& rule) {
-  job(stream());
-  stream().synchronize();
-  return sample_until(rule, [&] {
-    stream().fill(flush_buffer_.get(), 0, flush_bytes_);
-    if (events_ && data == Place::device) return events_->milliseconds(job, stream());
+  const bool by_events = events_ && data == Place::device;
+  const auto wall_ms = [&] {
     stream().synchronize();
     const Stopwatch wall;
     job(stream());
     stream().synchronize();
     return wall.milliseconds();
+  };
+  // Only a checked job has a rival to be hopeless beside, and so it has run before. On host data,
+  // where runs are long, its warm-up can then stand as its one sample.
+  const double warm_up_ms = wall_ms();
+  if (data != Place::device && warm_up_ms > rule.hopeless_ms)
+    return {warm_up_ms, warm_up_ms, warm_up_ms, 1};
+
+  return sample_until(rule, [&] {
+    stream().fill(flush_buffer_.get(), 0, flush_bytes_);
+    return by_events ? events_->milliseconds(job, stream()) : wall_ms();
   });
 }
 

@@ -13,15 +13,13 @@ namespace {
 template <class Real, class Gemm>
 void multiply(const Gemm& gemm, const Operands& operands, Index tile) {
   const auto& [a, b, c, alpha, beta] = operands;
-  const auto at = [](const Matrix& matrix, Index row, Index col) {
-    return static_cast<Real*>(matrix.data) + row * matrix.stride + col;
-  };
   for (Index row = 0; row < c.rows; row += tile) {
     for (Index col = 0; col < c.cols; col += tile) {
       for (Index k = 0; k < a.cols; k += tile) {
         gemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, std::min(tile, c.rows - row),
-             std::min(tile, c.cols - col), std::min(tile, a.cols - k), alpha, at(a, row, k),
-             a.stride, at(b, k, col), b.stride, k == 0 ? beta : 1, at(c, row, col), c.stride);
+             std::min(tile, c.cols - col), std::min(tile, a.cols - k), alpha,
+             address_of<Real>(a, row, k), a.stride, address_of<Real>(b, k, col), b.stride,
+             k == 0 ? beta : 1, address_of<Real>(c, row, col), c.stride);
       }
     }
   }

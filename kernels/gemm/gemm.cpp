@@ -29,8 +29,6 @@ Run multiply(Context& context, Matrix a, Matrix b, const Matrix& c, std::string_
 
 }  // namespace
 
-using detail::untyped;
-
 Run gemm(Context& context, MatrixView<const float> a, MatrixView<const float> b,
          MatrixView<float> c, const GemmOptions& options) {
   return multiply(context, untyped(a), untyped(b), untyped(c), "f32", options);

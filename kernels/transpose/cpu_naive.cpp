@@ -13,7 +13,7 @@ void transpose_cpu_naive(const Config& config, const Operands& operands, int ele
 #pragma omp parallel for schedule(static, band) if (elements(in) >= worth_threads)
     for (Index row = 0; row < in.rows; ++row) {
       for (Index col = 0; col < in.cols; ++col) {
-        row_start<Element>(out, col)[row] = row_start<Element>(in, row)[col];
+        *address_of<Element>(out, col, row) = *address_of<Element>(in, row, col);
       }
     }
   });

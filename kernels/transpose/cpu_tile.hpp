@@ -12,27 +12,6 @@ namespace tilewright {
 /// Below this many elements, waking other threads costs more than it saves.
 inline constexpr Index worth_threads = 1 << 17;
 
-/// An element as bytes, at any alignment.
-template <int Bytes>
-struct RawElement {
-  std::byte bytes[Bytes];
-};
-
-/// Calls `function` with a RawElement of that size, so that it is compiled for each.
-template <class Function>
-void with_element(int element_bytes, const Function& function) {
-  if (element_bytes == 1) function(RawElement<1>{});
-  if (element_bytes == 2) function(RawElement<2>{});
-  if (element_bytes == 4) function(RawElement<4>{});
-  if (element_bytes == 8) function(RawElement<8>{});
-  if (element_bytes == 16) function(RawElement<16>{});
-}
-
-template <class Element>
-Element* row_start(const Matrix& matrix, Index row) {
-  return static_cast<Element*>(matrix.data) + row * matrix.stride;
-}
-
 /// The host's counterpart of a padded shared tile. A cache has sets as shared memory has banks, and
 /// the rows of a matrix with a power-of-two stride all fall into the same few.
 template <class Element>
@@ -45,7 +24,7 @@ class CpuTile {
     rows_ = std::min(side_, from.rows - row);
     cols_ = std::min(side_, from.cols - col);
     for (Index i = 0; i < rows_; ++i) {
-      std::copy_n(row_start<Element>(from, row + i) + col, cols_, &buffer_[i * pitch_]);
+      std::copy_n(address_of<Element>(from, row + i, col), cols_, &buffer_[i * pitch_]);
     }
   }
 
@@ -55,7 +34,7 @@ class CpuTile {
     const Index pitch = pitch_;
     for (Index j = 0; j < cols_; ++j) {
       const Element* column = &buffer_[j];
-      Element* out = row_start<Element>(to, row + j) + col;
+      Element* out = address_of<Element>(to, row + j, col);
       for (Index i = 0; i < rows; ++i) out[i] = column[i * pitch];
     }
   }

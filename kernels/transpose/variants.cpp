@@ -11,14 +11,20 @@ Geometry block_per_tile(const Config& config, const Operands& operands, int /*by
   return {tile_count(operands.a, config["tile"], config["tile"]), config["threads"]};
 }
 
-/// As tile.cuh has them: whole rows in each pass, at least a warp's width or all 32 banks in a
-/// row, and no more elements to a thread than its registers hold.
+/// As tile.cuh has it: whole rows in each pass, and no more elements than a thread's registers
+/// hold.
 bool tile_divides(const Config& config, int bytes) {
   const Index tile = config["tile"];
   const Index threads = config["threads"];
   const Index registers = tile * tile / threads * divide_up(bytes, 4);
   return threads % warp_size == 0 && threads % tile == 0 && tile * tile % threads == 0 &&
-         (tile >= warp_size || tile * bytes >= 128) && registers <= 64;
+         registers <= 64;
+}
+
+/// Padding prevents every conflict only where a row is as wide as a warp, or as all the banks.
+bool wide_tile_divides(const Config& config, int bytes) {
+  return tile_divides(config, bytes) &&
+         (config["tile"] >= warp_size || config["tile"] * bytes >= 128);
 }
 
 std::size_t padded_tile_bytes(const Config& config, int bytes) {
@@ -60,7 +66,7 @@ Variant shared() {
           .summary = "turns a tile in shared memory",
           .file = "kernels/transpose/shared.cuh",
           .parameters = tile_parameters(),
-          .constraint = tile_divides,
+          .constraint = wide_tile_divides,
           .kernel = "transpose_shared",
           .geometry = [](const Config& config, const Operands& operands, int bytes) {
             Geometry geometry = block_per_tile(config, operands, bytes);
@@ -74,7 +80,7 @@ Variant padded() {
           .summary = "pads the shared tile, so that its columns have no bank conflicts",
           .file = "kernels/transpose/padded.cuh",
           .parameters = tile_parameters(),
-          .constraint = tile_divides,
+          .constraint = wide_tile_divides,
           .kernel = "transpose_padded",
           .geometry = [](const Config& config, const Operands& operands, int bytes) {
             Geometry geometry = block_per_tile(config, operands, bytes);

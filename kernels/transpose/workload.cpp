@@ -6,8 +6,6 @@
 #include <atomic>
 #include <cstring>
 
-#include "kernels/transpose/cpu_tile.hpp"
-
 namespace tilewright {
 namespace {
 

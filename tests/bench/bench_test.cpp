@@ -1,0 +1,92 @@
+#include <map>
+#include <nlohmann/json.hpp>
+
+#include "support/support.hpp"
+
+namespace tilewright::test {
+namespace {
+
+using nlohmann::json;
+
+/// The rows of one case, by variant.
+std::map<std::string, json> run_case(const std::string& name, const std::string& flags = "",
+                                     const std::string& environment = "") {
+  const Finished run = shell(
+      environment + " tilewright-bench --benchmark_format=json --benchmark_min_time=0.01 --case " +
+      name + " --benchmark_filter=" + name + " " + flags);
+  EXPECT_EQ(run.status, 0) << run.out << run.err;
+  const json output = json::parse(run.out);
+  EXPECT_TRUE(output["context"].contains("commit") && output["context"].contains("device"));
+  std::map<std::string, json> rows;
+  for (const json& row : output["benchmarks"]) {
+    const std::string rest = row["run_name"].get<std::string>().substr(name.size() + 1);
+    rows[rest.substr(0, rest.find('/'))] = row;
+  }
+  return rows;
+}
+
+std::string skip_reason(const json& row) {
+  return row.value("skip_message", row.value("error_message", ""));
+}
+
+std::vector<std::string> measured(const std::map<std::string, json>& rows) {
+  std::vector<std::string> names;
+  for (const auto& [name, row] : rows) {
+    if (skip_reason(row).empty() && row["real_time"] > 0) names.push_back(name);
+  }
+  return names;
+}
+
+using testing::UnorderedElementsAre;
+
+TEST(Bench, WithoutAGpuOnlyTheCpuRowIsMeasuredAndTheRestSayWhy) {
+  const auto rows = run_case("transpose/f32/300x200/device", "", "CUDA_VISIBLE_DEVICES=");
+  EXPECT_THAT(measured(rows), UnorderedElementsAre("cpu"));
+  EXPECT_THAT(skip_reason(rows.at("tuned")), HasSubstr("needs a GPU"));
+  const json& cpu = rows.at("cpu");
+  EXPECT_NEAR(cpu["bytes_per_second"].get<double>() * cpu["real_time"].get<double>() / 1e3, 480'000,
+              1);
+}
+
+TEST(Bench, TheCpuHasALadderOfItsOwn) {
+  const auto rows = run_case("gemm/f64/90x80x70/pinned@64KiB", "--device cpu");
+  EXPECT_THAT(measured(rows), UnorderedElementsAre("cpu-tiled", "cpu-blas", "tuned", "link"));
+  EXPECT_EQ(rows.at("tuned")["label"], "cpu-blas");
+  EXPECT_GT(rows.at("tuned")["peak_bytes"], 0);
+  EXPECT_LE(rows.at("tuned")["peak_bytes"], 65536);
+}
+
+TEST(Bench, ARowThatDoesNotFitIsSkippedAndCostsOtherRowsNothing) {
+  const std::string huge = "transpose/f32/9000000x9000000/device";
+  EXPECT_THAT(skip_reason(run_case(huge).at("cpu")), HasSubstr("does not fit"));
+  EXPECT_THAT(measured(run_case("transpose/u8/9x9/device", "--case " + huge)),
+              testing::Contains("cpu"));
+}
+
+TEST(Bench, BadInputIsOneLine) {
+  for (const std::string flags : {"--case transpose/f32", "--case fft/f32/8/device", "--fast"}) {
+    const Finished run = shell("tilewright-bench " + flags);
+    EXPECT_EQ(run.status, 2);
+    EXPECT_EQ(std::ranges::count(run.err, '\n'), 1) << run.err;
+  }
+}
+
+class GpuBench : public Gpu {};
+
+TEST_F(GpuBench, HasEveryRungAndPeer) {
+  for (const std::string dtype : {"f32", "f64", "c128"}) {
+    EXPECT_THAT(measured(run_case("transpose/" + dtype + "/300x200/device")),
+                UnorderedElementsAre("naive", "coalesced", "shared", "padded", "tuned", "copy",
+                                     "cublas", "cpu"));
+  }
+  EXPECT_THAT(measured(run_case("transpose-inplace/u8/300x300/device")),
+              UnorderedElementsAre("diagonal", "tuned", "copy", "cpu"));
+  EXPECT_THAT(measured(run_case("gemm/f64/300x200x100/device")),
+              UnorderedElementsAre("naive", "tiled", "registers", "tuned", "cublas", "cpu"));
+  EXPECT_THAT(
+      measured(run_case("gemm/f32/600x500x400/pageable@1MiB")),
+      UnorderedElementsAre("naive", "tiled", "registers", "tuned", "link", "cublasxt", "cpu"));
+}
+
+}  // namespace
+}  // namespace tilewright::test

@@ -1,0 +1,85 @@
+#include "device/compiler.hpp"
+
+#include <cstdlib>
+
+#include "io/files.hpp"
+#include "io/folders.hpp"
+#include "support/support.hpp"
+
+namespace tilewright::test {
+namespace {
+
+namespace fs = std::filesystem;
+
+class Compiler : public testing::Test {
+ protected:
+  void SetUp() override { setenv("XDG_CACHE_HOME", (scratch() / "a cache").c_str(), 1); }
+
+  static std::vector<fs::path> cached() {
+    return {fs::directory_iterator(cache_folder() / "kernels"), fs::directory_iterator()};
+  }
+
+  KernelSource source = {"put",
+                         "put.cuh",
+                         {{"put.cuh",
+                           "#include \"value.cuh\"\nextern \"C\" __global__ void put(int* p) { *p "
+                           "= value + MORE; }\n"},
+                          {"value.cuh", "constexpr int value = 1;\n"}},
+                         {{"MORE", "2"}}};
+};
+
+TEST_F(Compiler, GivesACubinAndItsRegistersWithoutAGpu) {
+  const Cubin cubin = compile(source, 75);
+  EXPECT_TRUE(cubin.code.starts_with("\177ELF"));
+  EXPECT_GT(cubin.registers, 0);
+  EXPECT_EQ(cubin.spill_bytes, 0);
+}
+
+TEST_F(Compiler, TheCacheKeyCoversHeadersMacrosAndArchitecture) {
+  compile(source, 75);
+  const auto written = fs::last_write_time(cached().at(0));
+  compile(source, 75);
+  EXPECT_EQ(fs::last_write_time(cached().at(0)), written);
+
+  compile(source, 86);
+  source.macros["MORE"] = "3";
+  compile(source, 86);
+  source.files["value.cuh"] = "constexpr int value = 5;\n";
+  compile(source, 86);
+  EXPECT_EQ(cached().size(), 4U);
+}
+
+TEST_F(Compiler, ADamagedCacheFileIsCompiledAgain) {
+  const Cubin first = compile(source, 75);
+  fs::resize_file(cached().at(0), 100);
+  EXPECT_EQ(compile(source, 75).code, first.code);
+}
+
+TEST_F(Compiler, WorksWhereTheCacheCannotBeWritten) {
+  replace_file(scratch() / "file", "");
+  setenv("XDG_CACHE_HOME", (scratch() / "file").c_str(), 1);
+  EXPECT_FALSE(compile(source, 75).code.empty());
+}
+
+TEST_F(Compiler, WorksInAHomeWithAnyName) {
+  for (const char* home : {"josé", "a \"quote\""}) {
+    setenv("XDG_CACHE_HOME", (scratch() / home).c_str(), 1);
+    EXPECT_FALSE(compile(source, 75).code.empty());
+  }
+}
+
+TEST_F(Compiler, AnErrorPointsAtItsOwnFileAndLine) {
+  source.files["value.cuh"] = "\n\nconstexpr int value = oops;\n";
+  const std::string message = refusal<CompileError>([&] { compile(source, 75); });
+  EXPECT_THAT(message, HasSubstr("value.cuh(3)"));
+  EXPECT_THAT(message, HasSubstr("oops"));
+}
+
+TEST_F(Compiler, TheLineTableNamesAFolderThatHoldsTheSource) {
+  const fs::path folder = cache_folder() / "sources" / source_hash(source.files);
+  EXPECT_THAT(compile(source, 75).code, HasSubstr(folder.filename().string()));
+  EXPECT_EQ(read_file(folder / "put.cuh"), source.files["put.cuh"]);
+}
+
+}  // namespace
+}  // namespace tilewright::test

@@ -1,0 +1,63 @@
+#include "io/files.hpp"
+
+#include <sys/resource.h>
+
+#include <csignal>
+#include <cstdlib>
+
+#include "io/folders.hpp"
+#include "support/support.hpp"
+
+namespace tilewright::test {
+namespace {
+
+namespace fs = std::filesystem;
+
+TEST(Files, AWriteThatRunsOutOfRoomLeavesTheOldFileAndNoOther) {
+  const fs::path file = scratch() / "new folder" / "file";
+  replace_file(file, "old");
+
+  rlimit usual{};
+  getrlimit(RLIMIT_FSIZE, &usual);
+  const rlimit tiny = {4, usual.rlim_max};
+  std::signal(SIGXFSZ, SIG_IGN);
+  setrlimit(RLIMIT_FSIZE, &tiny);
+  const std::string message = refusal<Error>([&] { replace_file(file, "much too long"); });
+  setrlimit(RLIMIT_FSIZE, &usual);
+
+  EXPECT_THAT(message, HasSubstr(file.string()));
+  EXPECT_EQ(read_file(file), "old");
+  EXPECT_EQ(std::distance(fs::directory_iterator(file.parent_path()), {}), 1);
+}
+
+TEST(Files, ReplacingThroughALinkKeepsTheLink) {
+  replace_file(scratch() / "real", "old");
+  fs::create_symlink("real", scratch() / "link");
+  replace_file(scratch() / "link", "new");
+  EXPECT_EQ(read_file(scratch() / "real"), "new");
+}
+
+TEST(Files, ALineAfterATornOneStandsAlone) {
+  replace_file(scratch() / "log", "whole\nto");
+  append_line(scratch() / "log", "next");
+  append_line(scratch() / "log", "last");
+  EXPECT_EQ(read_file(scratch() / "log"), "whole\nto\nnext\nlast\n");
+}
+
+TEST(Files, AnUnreadableFileIsNamedWithTheCause) {
+  EXPECT_THAT(refusal([] { read_file(scratch() / "absent"); }), HasSubstr("absent: No such file"));
+}
+
+TEST(Folders, TheStoreFollowsItsVariableAndThenXdg) {
+  setenv("TILEWRIGHT_STORE", "/named", 1);
+  setenv("XDG_DATA_HOME", "/data", 1);
+  setenv("HOME", "/home/user", 1);
+  EXPECT_EQ(store_folder(), "/named");
+  unsetenv("TILEWRIGHT_STORE");
+  EXPECT_EQ(store_folder(), "/data/tilewright");
+  setenv("XDG_DATA_HOME", "relative", 1);
+  EXPECT_EQ(store_folder(), "/home/user/.local/share/tilewright");
+}
+
+}  // namespace
+}  // namespace tilewright::test

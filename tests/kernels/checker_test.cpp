@@ -1,0 +1,121 @@
+// Each planted fault is the real variant, given slightly the wrong operands or followed by damage.
+#include <cmath>
+
+#include "kernels/matrix_workload.hpp"
+#include "kernels/operations.hpp"
+#include "kernels/routine.hpp"
+#include "support/support.hpp"
+
+namespace tilewright::test {
+namespace {
+
+class Checker : public EachDevice {
+ protected:
+  void load(const std::string& text) {
+    device = open_device(describe_device(GetParam()));
+    stream = device->create_stream("test");
+    const Problem problem = parse_problem(text);
+    const MatrixOperation& operation = find_matrix_operation(problem.op);
+    workload = operation.workload(problem, *device);
+    routine.emplace(operation, problem, candidates(operation, problem, device->info()).front(),
+                    *device);
+  }
+
+  /// Between two runs of the honest variant: the first leaves a right answer to hide behind, and
+  /// the second must not be blamed.
+  std::string verdict(const std::function<void(Operands)>& kernel) {
+    const Operands& operands = dynamic_cast<MatrixWorkload&>(*workload).operands();
+    const Job honest = [&](Stream&) { run(operands); };
+    EXPECT_EQ(workload->check(honest, *stream), std::nullopt);
+    const auto fault = workload->check([&](Stream&) { kernel(operands); }, *stream);
+    EXPECT_EQ(workload->check(honest, *stream), std::nullopt);
+    return fault.value_or("passed");
+  }
+
+  void run(const Operands& operands) { routine->run(operands, *stream); }
+
+  void change(const Matrix& matrix, const std::function<void(std::vector<float>&)>& edit) {
+    std::vector<float> values(elements(matrix));
+    stream->copy({.to = values.data(), .from = matrix.data, .row_bytes = values.size() * 4});
+    stream->synchronize();
+    edit(values);
+    stream->copy({.to = matrix.data, .from = values.data(), .row_bytes = values.size() * 4});
+    stream->synchronize();
+  }
+
+  std::unique_ptr<Device> device;
+  std::unique_ptr<Stream> stream;
+  std::unique_ptr<Workload> workload;
+  std::optional<Routine> routine;
+};
+TILEWRIGHT_ON_EACH_DEVICE(Checker);
+
+TEST_P(Checker, RejectsATransposeThatSkipsItsLastRow) {
+  load("transpose/u8/70x3000/device");
+  EXPECT_EQ(verdict([&](Operands x) {
+              x.c.cols = --x.a.rows;
+              run(x);
+            }),
+            "3000 of 210000 elements are wrong");
+}
+
+TEST_P(Checker, RejectsAWriteBeforeOrBehindTheOutput) {
+  load("transpose/f32/50x60/device");
+  for (const int offset : {-1, 50 * 60 * 4}) {
+    EXPECT_EQ(verdict([&](Operands x) {
+                run(x);
+                stream->fill(static_cast<char*>(x.c.data) + offset, 0, 1);
+              }),
+              "it wrote outside its output");
+  }
+}
+
+TEST_P(Checker, RejectsAnInPlaceTransposeThatSwapsEachPairTwice) {
+  load("transpose-inplace/f64/100x100/device");
+  EXPECT_EQ(verdict([&](Operands x) {
+              run(x);
+              run(x);
+            }),
+            "9900 of 10000 elements are wrong");
+}
+
+TEST_P(Checker, RejectsAProductThatDropsItsLastTermsEvenAtAHugeK) {
+  load("gemm/f32/4x4x1048576/device");
+  EXPECT_THAT(verdict([&](Operands x) {
+                x.b.rows = x.a.cols -= 8;
+                run(x);
+              }),
+              HasSubstr("wrong on inputs from {-1, 0, 1}"));
+}
+
+TEST_P(Checker, RejectsAProductThatIgnoresBetaOrReadsCWhenBetaIsZero) {
+  load("gemm/f64/35x79x19/device");
+  EXPECT_THAT(verdict([&](Operands x) { run({x.a, x.b, x.c, x.alpha, 0}); }), HasSubstr("wrong"));
+  EXPECT_THAT(verdict([&](Operands x) {
+                run({x.a, x.b, x.c, x.alpha, x.beta + 1e-300});
+              }),
+              HasSubstr("NaN"));
+}
+
+TEST_P(Checker, RejectsOneWrongElementOfAProduct) {
+  load("gemm/f32/300x200x100/device");
+  EXPECT_THAT(verdict([&](Operands x) {
+                run(x);
+                change(x.c, [](auto& values) { values[200 * 123 + 45] += 1; });
+              }),
+              HasSubstr("row 123"));
+}
+
+TEST_P(Checker, RejectsAProductWithTenBitMantissas) {
+  load("gemm/f32/64x64x1024/device");
+  EXPECT_THAT(verdict([&](Operands x) {
+                change(x.a, [](auto& values) {
+                  for (float& value : values) value = std::round(value * 2048) / 2048;
+                });
+                run(x);
+              }),
+              HasSubstr("what rounding allows"));
+}
+
+}  // namespace
+}  // namespace tilewright::test

@@ -1,0 +1,82 @@
+#include "kernels/default_sweep.hpp"
+
+#include <map>
+#include <set>
+
+#include "kernels/operations.hpp"
+#include "support/support.hpp"
+
+namespace tilewright::test {
+namespace {
+
+const Machine server = {server_sm90(), 79 * gib, 120 * gib, 70e9, 60e12, 30e12};
+const Machine small_turing = {laptop_sm75(), 3 * gib, 4 * gib, 10e9, 2.5e12, 0.08e12};
+const Machine busy_ampere = {laptop_sm86(), 200 * mib, gib, 20e9, 5e12, 0.08e12};
+const Machine two_cores = {
+    {.processors = 2, .l2_bytes = 2 * mib}, 2 * gib, 2 * gib, 15e9, 0.06e12, 0.03e12};
+
+class DefaultSweep : public testing::TestWithParam<const Machine*> {};
+INSTANTIATE_TEST_SUITE_P(, DefaultSweep,
+                         testing::Values(&server, &small_turing, &busy_ampere, &two_cores),
+                         [](const auto& test) { return test.param->device.architecture(); });
+
+double operand_bytes(const Problem& problem) {
+  const Operands x = find_matrix_operation(problem.op).operands(problem.shape);
+  return 1.0 * (elements(x.a) + elements(x.b) + elements(x.c)) * element_bytes(problem.dtype);
+}
+
+TEST_P(DefaultSweep, CoversEveryVariantOverThreeTilesEveryStreamCountAndThreeLimits) {
+  const DeviceInfo& device = GetParam()->device;
+  std::map<std::string, std::set<std::int64_t>> tiles;
+  std::set<std::int64_t> streams;
+  std::set<std::size_t> limits;
+  for (const Problem& problem : default_sweep(*GetParam())) {
+    if (problem.streamed()) limits.insert(*problem.memory_limit);
+    for (const Config& config : candidates(find_matrix_operation(problem.op), problem, device)) {
+      if (problem.streamed()) streams.insert(config["streams"]);
+      tiles[problem.op + " " + config.variant].insert(
+          config[config.values.contains("tile") ? "tile" : "tile_m"]);
+    }
+  }
+  for (const MatrixOperation* operation : matrix_operations()) {
+    for (const Variant& variant : operation->description().variants) {
+      if (variant.on_gpu() != device.is_gpu()) continue;
+      EXPECT_GE(tiles[operation->name() + " " + variant.name].size(), 3U) << variant.name;
+    }
+  }
+  EXPECT_THAT(streams, testing::ElementsAre(1, 2, 4, 8));
+  EXPECT_GE(limits.size(), 3U);
+  EXPECT_EQ(*limits.begin(), 1'048'576U);
+}
+
+TEST_P(DefaultSweep, ProblemsFitTheMachineButOverflowItsCacheAndTheirLimits) {
+  const Machine& machine = *GetParam();
+  for (const Problem& problem : default_sweep(machine)) {
+    SCOPED_TRACE(to_string(problem));
+    const double one_matrix =
+        1.0 * problem.shape[0] * problem.shape[1] * element_bytes(problem.dtype);
+    if (problem.streamed()) {
+      EXPECT_GE(problem.op == "gemm" ? operand_bytes(problem) : one_matrix,
+                4.0 * *problem.memory_limit);
+      EXPECT_LT(operand_bytes(problem), machine.free_host_bytes / 2);
+      EXPECT_LT(*problem.memory_limit, machine.free_device_bytes);
+    } else {
+      EXPECT_LT(operand_bytes(problem), machine.free_device_bytes);
+      EXPECT_TRUE(problem.op == "gemm" || one_matrix >= 4.0 * machine.device.l2_bytes);
+    }
+  }
+}
+
+TEST(DefaultSweepSize, FollowsMeasuredSpeed) {
+  const auto f64_side = [](const Machine& machine) {
+    const std::vector<Problem> sweep = default_sweep(machine);
+    return std::ranges::find_if(
+               sweep, [](const Problem& one) { return one.op == "gemm" && one.dtype == "f64"; })
+        ->shape[0];
+  };
+  EXPECT_EQ(f64_side(server), 4096);
+  EXPECT_EQ(f64_side(small_turing), 512);
+}
+
+}  // namespace
+}  // namespace tilewright::test

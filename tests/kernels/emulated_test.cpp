@@ -1,0 +1,28 @@
+// The GPU kernels' own source, on the CPU under AddressSanitizer.
+#include "emulator/emulated_kernel.hpp"
+#include "kernels/exercise.hpp"
+#include "support/support.hpp"
+
+namespace tilewright::test {
+namespace {
+
+class Emulated : public testing::TestWithParam<VariantCase> {};
+INSTANTIATE_TEST_SUITE_P(, Emulated, testing::ValuesIn(variant_cases(true)),
+                         testing::PrintToStringParamName());
+
+TEST_P(Emulated, IsExactOnAwkwardShapesAndStaysInBounds) {
+  const Variant& variant = *GetParam().variant;
+  const int bytes = element_bytes(GetParam().dtype);
+  for (const Config& config : GetParam().covering_configs(server_sm90())) {
+    SCOPED_TRACE(to_string(config));
+    const EmulatedKernel kernel(variant.source(config, bytes),
+                                variant.geometry(config, {}, bytes).shared_bytes);
+    exercise(*GetParam().operation, bytes, [&](HostOperands& host) {
+      const Geometry geometry = variant.geometry(config, host.in_place(), bytes);
+      if (geometry.blocks > 0) kernel.launch(geometry, host.in_place());
+    });
+  }
+}
+
+}  // namespace
+}  // namespace tilewright::test

@@ -1,0 +1,141 @@
+#include "kernels/exercise.hpp"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <set>
+
+namespace tilewright::test {
+namespace {
+
+struct Layout {
+  Index gap;
+  Index lead;
+};
+
+constexpr Layout packed = {0, 0};
+constexpr Layout skewed = {3, 1};
+
+void exercise_transpose(int bytes, const Execute& execute) {
+  const std::vector<std::array<Index, 2>> shapes = {
+      {0, 5}, {5, 0}, {1, 1}, {1, 300}, {300, 1}, {31, 17}, {33, 65}, {128, 256}, {257, 131}};
+  for (const auto& [rows, cols] : shapes) {
+    for (const auto& [gap, lead] : {packed, skewed}) {
+      HostOperands x = {.a = {rows, cols, bytes, gap, lead},
+                        .c = {cols, rows, bytes, 2 * gap, lead}};
+      const HostMatrix expected = transposed_into(x.c, x.a);
+      execute(x);
+      EXPECT_TRUE(x.c.bytes == expected.bytes) << rows << 'x' << cols << " with a gap of " << gap;
+    }
+  }
+}
+
+void exercise_inplace(int bytes, const Execute& execute) {
+  for (const Index side : {0, 1, 2, 31, 33, 128, 161, 257}) {
+    for (const auto& [gap, lead] : {packed, skewed}) {
+      HostOperands x = {.c = {side, side, bytes, gap, lead}};
+      const HostMatrix expected = transposed_into(x.c, x.c);
+      execute(x);
+      EXPECT_TRUE(x.c.bytes == expected.bytes) << side << " with a gap of " << gap;
+    }
+  }
+}
+
+template <class Real>
+void exercise_gemm(const Execute& execute) {
+  struct Product {
+    Index m, n, k;
+    Layout layout;
+    double alpha, beta;
+  };
+  // The last two have whole tiles beside ragged ones: aligned with a ragged k, and then not
+  // aligned.
+  const std::vector<Product> products = {
+      {0, 3, 3, packed, 1, 0},   {1, 1, 1, packed, 1, 0},      {5, 7, 0, packed, 1, 3},
+      {5, 7, 0, skewed, 1, 0},   {35, 79, 19, packed, 1, 0},   {35, 79, 19, skewed, -2, 0.5},
+      {3, 2, 300, packed, 2, 1}, {260, 264, 52, packed, 1, 0}, {132, 132, 16, {4, 1}, 1, -1}};
+  for (const auto& [m, n, k, layout, alpha, beta] : products) {
+    const auto matrix = [at = layout](Index rows, Index cols, unsigned seed) {
+      HostMatrix made(rows, cols, sizeof(Real), at.gap, at.lead);
+      made.fill_whole_numbers<Real>(seed);
+      return made;
+    };
+    HostOperands x = {matrix(m, k, 1), matrix(k, n, 2), matrix(m, n, 3), alpha, beta};
+    if (beta == 0) std::ranges::fill(x.c.bytes, 0xff);  // NaN, which must not be read.
+    const HostMatrix expected = multiplied_into<Real>(x.c, x.a, x.b, alpha, beta);
+    execute(x);
+    EXPECT_TRUE(same_numbers<Real>(x.c, expected))
+        << m << 'x' << n << 'x' << k << " with a gap of " << layout.gap;
+  }
+}
+
+}  // namespace
+
+void exercise(const MatrixOperation& operation, int element_bytes, const Execute& execute) {
+  if (&operation == &transpose_operation()) {
+    exercise_transpose(element_bytes, execute);
+  } else if (&operation == &transpose_inplace_operation()) {
+    exercise_inplace(element_bytes, execute);
+  } else {
+    ASSERT_EQ(&operation, &gemm_operation());
+    element_bytes == 4 ? exercise_gemm<float>(execute) : exercise_gemm<double>(execute);
+  }
+}
+
+void run_in(Place place, Device& device, HostOperands& host,
+            const std::function<void(const Operands&)>& run) {
+  const auto stream = device.create_stream("test");
+  const auto move = [&](void* to, const void* from, std::size_t bytes) {
+    stream->copy({.to = to, .from = from, .row_bytes = bytes});
+    stream->synchronize();
+  };
+  const auto placed = [&](const HostMatrix& matrix) {
+    Memory memory = device.allocate(matrix.bytes.size(), place);
+    move(memory.get(), matrix.bytes.data(), matrix.bytes.size());
+    return memory;
+  };
+  const Memory a = placed(host.a);
+  const Memory b = placed(host.b);
+  const Memory c = placed(host.c);
+  run({host.a.over(a.get()), host.b.over(b.get()), host.c.over(c.get()), host.alpha, host.beta});
+  move(host.c.bytes.data(), c.get(), host.c.bytes.size());
+}
+
+Problem VariantCase::problem() const {
+  return operation->complete({operation->name(), dtype, {1000}}, {});
+}
+
+std::vector<Config> VariantCase::covering_configs(const DeviceInfo& device) const {
+  std::vector<Config> configs;
+  std::set<std::pair<std::string, std::int64_t>> seen;
+  for (const Config& config : candidates(*operation, problem(), device, {{variant->name}})) {
+    const std::size_t before = seen.size();
+    seen.insert(config.values.begin(), config.values.end());
+    if (seen.size() > before) configs.push_back(config);
+  }
+  return configs;
+}
+
+std::string VariantCase::name() const {
+  std::string text = operation->name() + "_" + variant->name + "_" + dtype;
+  std::ranges::replace(text, '-', '_');
+  return text;
+}
+
+std::vector<VariantCase> variant_cases(bool on_gpu) {
+  std::vector<VariantCase> cases;
+  for (const MatrixOperation* operation : matrix_operations()) {
+    for (const Variant& variant : operation->description().variants) {
+      std::set<int> sizes;
+      for (const std::string& dtype : operation->description().dtypes) {
+        if (variant.on_gpu() == on_gpu && sizes.insert(element_bytes(dtype)).second)
+          cases.push_back({operation, &variant, dtype});
+      }
+    }
+  }
+  return cases;
+}
+
+}  // namespace tilewright::test

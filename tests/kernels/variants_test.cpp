@@ -1,0 +1,89 @@
+#include "device/compiler.hpp"
+#include "kernels/exercise.hpp"
+#include "kernels/gemm/workload.hpp"
+#include "kernels/routine.hpp"
+#include "support/support.hpp"
+#include "tuner/event_clock.hpp"
+
+namespace tilewright::test {
+namespace {
+
+class Nvrtc : public testing::TestWithParam<VariantCase> {};
+INSTANTIATE_TEST_SUITE_P(, Nvrtc, testing::ValuesIn(variant_cases(true)),
+                         testing::PrintToStringParamName());
+
+TEST_P(Nvrtc, CompilesForEachArchitectureAndTheDefaultDoesNotSpill) {
+  const int bytes = element_bytes(GetParam().dtype);
+  const Variant& variant = *GetParam().variant;
+  for (const DeviceInfo& device : {laptop_sm75(), laptop_sm86(), server_sm90()}) {
+    const Cubin cubin = compile(variant.source(GetParam().covering_configs(device).front(), bytes),
+                                device.capability);
+    EXPECT_THAT(cubin.code, HasSubstr(variant.kernel));
+    EXPECT_EQ(cubin.spill_bytes, 0) << device.architecture();
+  }
+  for (const Config& config : GetParam().covering_configs(server_sm90())) {
+    const Index threads = variant.geometry(config, {}, bytes).threads;
+    EXPECT_LE(compile(variant.source(config, bytes), 90).registers * threads, 65536)
+        << to_string(config);
+  }
+  EXPECT_THAT(variant.kernel, HasSubstr(variant.name));
+}
+
+TEST(NvrtcHelpers, TheGateAndTheCeilingCompile) {
+  for (const KernelSource& source :
+       {stream_gate_source(), fma_ceiling_source(4), fma_ceiling_source(8)}) {
+    EXPECT_THAT(compile(source, 75).code, HasSubstr(source.name));
+  }
+}
+
+class Variants : public testing::TestWithParam<VariantCase> {};
+INSTANTIATE_TEST_SUITE_P(Cpu, Variants, testing::ValuesIn(variant_cases(false)),
+                         testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(Gpu, Variants, testing::ValuesIn(variant_cases(true)),
+                         testing::PrintToStringParamName());
+
+TEST_P(Variants, AreExactOnAwkwardShapes) {
+  const VariantCase& tested = GetParam();
+  if (tested.variant->on_gpu() && gpu_count() == 0) GTEST_SKIP() << "needs a GPU";
+  const auto device = open_device(describe_device(tested.variant->on_gpu() ? 0 : cpu_device));
+  const auto stream = device->create_stream("test");
+  for (const Config& config : tested.covering_configs(device->info())) {
+    SCOPED_TRACE(to_string(config));
+    Routine routine(*tested.operation, tested.problem(), config, *device);
+    exercise(*tested.operation, element_bytes(tested.dtype), [&](HostOperands& host) {
+      run_in(Place::device, *device, host, [&](const Operands& operands) {
+        routine.run(operands, *stream);
+        stream->synchronize();
+      });
+    });
+  }
+}
+
+TEST(Declarations, NoValueThatAUserCanTypeBreaksAConstraint) {
+  for (const VariantCase& tested : variant_cases(true)) {
+    const auto spaces = tested.operation->spaces(tested.problem(), laptop_sm75());
+    for (const Parameter& parameter : tested.variant->parameters) {
+      Config config = tested.covering_configs(laptop_sm75()).front();
+      for (const std::int64_t value : {INT64_MIN, -1L, 0L, 1L << 31, INT64_MAX}) {
+        config.values[parameter.name] = value;
+        EXPECT_FALSE(admitted(spaces, config)) << to_string(config);
+      }
+      for (std::int64_t value = 1; value <= 300; ++value) {
+        config.values[parameter.name] = value;
+        if (!admitted(spaces, config)) continue;
+        EXPECT_LE(tested.variant->geometry(config, {}, element_bytes(tested.dtype)).shared_bytes,
+                  65536U);
+      }
+    }
+  }
+}
+
+TEST(Declarations, TheDiagonalHasABlockForEachTileOfOneTriangle) {
+  const Config config = {"diagonal", {{"tile", 32}, {"threads", 256}}};
+  const Operands square = transpose_inplace_operation().operands({320, 320});
+  EXPECT_EQ(transpose_inplace_operation().variant("diagonal").geometry(config, square, 4).blocks,
+            55);
+}
+
+}  // namespace
+}  // namespace tilewright::test

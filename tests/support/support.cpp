@@ -1,0 +1,61 @@
+#include "support/support.hpp"
+
+#include <fmt/core.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "io/files.hpp"
+#include "io/quantities.hpp"
+
+namespace tilewright::test {
+namespace {
+
+namespace fs = std::filesystem;
+
+class FreshScratch : public testing::EmptyTestEventListener {
+  void OnTestStart(const testing::TestInfo& /*test*/) override {
+    fs::create_directories(scratch());
+    setenv("TILEWRIGHT_STORE", (scratch() / "store").c_str(), 1);
+    // Shared by all tests, so that each kernel is compiled once.
+    setenv("XDG_CACHE_HOME",
+           (fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "test-cache").c_str(),
+           1);
+  }
+  void OnTestEnd(const testing::TestInfo& /*test*/) override { fs::remove_all(scratch()); }
+};
+
+const bool listening = [] {
+  testing::UnitTest::GetInstance()->listeners().Append(new FreshScratch);
+  return true;
+}();
+
+}  // namespace
+
+const fs::path& scratch() {
+  static const fs::path folder =
+      fs::temp_directory_path() / fmt::format("tilewright-test-{}", getpid());
+  return folder;
+}
+
+DeviceInfo laptop_sm75() {
+  return {0, "NVIDIA GeForce GTX 1650", 75, 14, 1 * mib, 64 * kib, 4 * gib, "12.8", "12.8"};
+}
+DeviceInfo laptop_sm86() {
+  return {0,     "NVIDIA GeForce RTX 3050 Laptop GPU", 86, 16, 2 * mib, 99 * kib, 4 * gib, "13.0",
+          "13.0"};
+}
+DeviceInfo server_sm90() {
+  return {0, "NVIDIA H100 80GB HBM3", 90, 132, 50 * mib, 227 * kib, 80 * gib, "13.0", "13.0"};
+}
+
+Finished shell(const std::string& command) {
+  const fs::path programs = fs::read_symlink("/proc/self/exe").parent_path();
+  const int status = std::system(fmt::format("cd '{}' && PATH='{}':$PATH && ({}) >.out 2>.err",
+                                             scratch().string(), programs.string(), command)
+                                     .c_str());
+  return {WEXITSTATUS(status), read_file(scratch() / ".out"), read_file(scratch() / ".err")};
+}
+
+}  // namespace tilewright::test

@@ -1,0 +1,89 @@
+#include "tuner/space.hpp"
+
+#include <set>
+
+#include "support/support.hpp"
+#include "tuner/search.hpp"
+
+namespace tilewright::test {
+namespace {
+
+using testing::ElementsAre;
+
+Space small_products() {
+  return {"v", {{"x", {4, 2, 1}}, {"y", {4, 1}}}, [](const Config& config) {
+            return config["x"] * config["y"] <= 8;
+          }};
+}
+
+std::vector<std::string> texts(const std::vector<Config>& configs) {
+  std::vector<std::string> result(configs.size());
+  std::ranges::transform(configs, result.begin(), format_values);
+  return result;
+}
+
+TEST(Space, ListsWhatMeetsTheConstraintWithTheMostPromisingFirst) {
+  EXPECT_THAT(texts(small_products().configs()),
+              ElementsAre("x=4,y=1", "x=2,y=4", "x=2,y=1", "x=1,y=4", "x=1,y=1"));
+  EXPECT_EQ(small_products().default_config(), (Config{"v", {{"x", 4}, {"y", 1}}}));
+}
+
+TEST(Space, AdmitsUnlistedValuesButNoOtherParameters) {
+  const Space space = small_products();
+  EXPECT_TRUE(space.admits({"v", {{"x", 7}, {"y", 1}}}));
+  EXPECT_FALSE(space.admits({"v", {{"x", 7}, {"y", 2}}}));
+  EXPECT_FALSE(space.admits({"v", {{"x", 1}, {"z", 1}}}));
+  EXPECT_FALSE(space.admits({"v", {{"x", 1}, {"y", 1}, {"z", 1}}}));
+  EXPECT_FALSE(space.admits({"w", {{"x", 1}, {"y", 1}}}));
+}
+
+TEST(Space, AnEnormousOneIsRefusedBeforeItIsListed) {
+  Space space = small_products();
+  for (Parameter& parameter : space.parameters) parameter.values.resize(100'000);
+  EXPECT_THAT(refusal([&] { space.configs(); }), HasSubstr("10000000000 combinations"));
+}
+
+TEST(Selection, ReplacesValuesAndDropsRepeats) {
+  Selection selection;
+  selection.set("x=3, 8,3,y = 1");
+  EXPECT_THAT(texts(select({small_products()}, selection).at(0).configs()),
+              ElementsAre("x=3,y=1", "x=8,y=1"));
+}
+
+TEST(Selection, NamesWhatExistsWhenAskedForWhatDoesNot) {
+  EXPECT_THAT(refusal([] { select({small_products()}, {{"w"}}); }), HasSubstr("use v"));
+  EXPECT_THAT(refusal([] {
+                select({small_products()}, {{}, {{"z", {1}}}});
+              }),
+              HasSubstr("use x, y"));
+  EXPECT_THAT(refusal([] { Selection().set("32"); }), HasSubstr("tile=32"));
+}
+
+TEST(Search, ExhaustiveKeepsTheOrderAndStopsAtTheBudget) {
+  EXPECT_THAT(texts(search_order(small_products().configs(), {Strategy::exhaustive, 2})),
+              ElementsAre("x=4,y=1", "x=2,y=4"));
+}
+
+TEST(Search, RandomRepeatsNothingFollowsItsSeedAndReachesEverything) {
+  std::set<std::string> firsts;
+  for (std::uint64_t seed = 0; seed < 64; ++seed) {
+    const SearchOptions options = {
+        .strategy = Strategy::random, .max_evaluations = 4, .seed = seed};
+    const auto order = texts(search_order(small_products().configs(), options));
+    EXPECT_EQ(std::set(order.begin(), order.end()).size(), 4U);
+    EXPECT_EQ(order, texts(search_order(small_products().configs(), options)));
+    firsts.insert(order[0]);
+  }
+  EXPECT_EQ(firsts.size(), 5U);
+}
+
+TEST(Search, AutoTriesTheDefaultFirstUnderAnyBudget) {
+  for (std::uint64_t seed = 0; seed < 8; ++seed) {
+    EXPECT_THAT(
+        texts(search_order(small_products().configs(), {.max_evaluations = 1, .seed = seed})),
+        ElementsAre("x=4,y=1"));
+  }
+}
+
+}  // namespace
+}  // namespace tilewright::test

@@ -1,0 +1,53 @@
+#include "tuner/toy_operation.hpp"
+
+#include <csignal>
+#include <thread>
+
+#include "tilewright/error.hpp"
+
+namespace tilewright::test {
+namespace {
+
+class ToyWorkload final : public Workload {
+ public:
+  Job job(const Config& config) override {
+    return [this, ms = config["ms"]](Stream&) {
+      if (ms == crashes) std::raise(SIGKILL);
+      if (ms == throws) throw Error("planted failure");
+      std::this_thread::sleep_for(std::chrono::milliseconds(ms == hangs ? 60'000 : ms));
+      right_ = ms != wrong;
+    };
+  }
+
+  Job ceiling() override {
+    return [](Stream&) {};
+  }
+
+  std::optional<std::string> check(const Job& job, Stream& stream) override {
+    job(stream);
+    return right_ ? std::nullopt : std::optional("planted error");
+  }
+
+ private:
+  bool right_ = false;
+};
+
+}  // namespace
+
+std::vector<Space> ToyOperation::spaces(const Problem& /*problem*/,
+                                        const DeviceInfo& /*device*/) const {
+  return {{"sleep", {{"ms", {1}}}, [](const Config&) { return true; }}};
+}
+
+std::optional<KernelSource> ToyOperation::kernel(const Problem& /*problem*/,
+                                                 const Config& config) const {
+  if (config["ms"] != does_not_compile) return std::nullopt;
+  return KernelSource{"broken", "broken.cuh", {{"broken.cuh", "not CUDA"}}, {}};
+}
+
+std::unique_ptr<Workload> ToyOperation::workload(const Problem& /*problem*/,
+                                                 Device& /*device*/) const {
+  return std::make_unique<ToyWorkload>();
+}
+
+}  // namespace tilewright::test

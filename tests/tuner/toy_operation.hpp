@@ -1,0 +1,37 @@
+#pragma once
+
+#include "tuner/operation.hpp"
+
+namespace tilewright::test {
+
+/// Its one parameter, `ms`, is how long a job sleeps. These values misbehave instead.
+enum Misdeed : std::int64_t {
+  wrong = -1,
+  crashes = -2,
+  hangs = -3,
+  throws = -4,
+  does_not_compile = -5
+};
+
+class ToyOperation final : public Operation {
+ public:
+  std::string source = "first";
+
+  std::string name() const override { return "toy"; }
+  Problem complete(Problem problem, const DeviceInfo& /*device*/) const override { return problem; }
+  std::vector<Space> spaces(const Problem& problem, const DeviceInfo& device) const override;
+  std::size_t peak_bytes(const Problem& /*problem*/, const Config& /*config*/) const override {
+    return 0;
+  }
+  std::optional<KernelSource> kernel(const Problem& problem, const Config& config) const override;
+  std::string source_hash(const Config& /*config*/) const override { return source; }
+  double distance(const Problem& /*wanted*/, const Problem& /*stored*/) const override { return 0; }
+  Work work(const Problem& /*problem*/) const override { return {}; }
+  std::string ceiling_name(const Problem& /*problem*/,
+                           const DeviceInfo& /*device*/) const override {
+    return "nothing";
+  }
+  std::unique_ptr<Workload> workload(const Problem& problem, Device& device) const override;
+};
+
+}  // namespace tilewright::test

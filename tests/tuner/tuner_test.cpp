@@ -1,0 +1,98 @@
+#include "tuner/tuner.hpp"
+
+#include "support/support.hpp"
+#include "tuner/toy_operation.hpp"
+
+namespace tilewright::test {
+namespace {
+
+class Tuning : public testing::Test {
+ protected:
+  Outcome tune(const std::vector<std::int64_t>& values, const SearchOptions& search = {}) {
+    return Tuner(device, options)
+        .tune(toy, {"toy", "none", {1}}, {{}, {{"ms", values}}}, search, [](const Outcome&) {});
+  }
+  static std::int64_t stored_winner() { return load_store(scratch()).entries.at(0).config["ms"]; }
+  static std::size_t journal_lines() {
+    return std::ranges::count(read_file(scratch() / "journal.jsonl"), '\n');
+  }
+
+  ToyOperation toy;
+  DeviceInfo device = describe_device(cpu_device);
+  TunerOptions options = {scratch(), {{"/proc/self/exe", "toy-worker"}}};
+};
+
+TEST_F(Tuning, EachFailureIsRecordedWithItsReasonAndTheRightConfigurationWins) {
+  options.worker.timeout_seconds = 3;
+  device.capability = 75;
+  const Outcome outcome = tune({wrong, crashes, hangs, throws, does_not_compile, 40, 1});
+
+  const std::vector<std::pair<Status, std::string>> expected = {
+      {Status::incorrect, "planted error"},
+      {Status::failed, "Killed"},
+      {Status::timed_out, "3 s"},
+      {Status::failed, "planted failure"},
+      {Status::compile_failed, "broken.cuh(1)"}};
+  for (std::size_t i = 0; i < expected.size(); ++i) {
+    EXPECT_EQ(outcome.evaluations.at(i).status, expected[i].first);
+    EXPECT_THAT(outcome.evaluations.at(i).reason, HasSubstr(expected[i].second));
+    EXPECT_EQ(outcome.evaluations.at(i).timing.samples, 0);
+  }
+  EXPECT_EQ(stored_winner(), 1);
+  EXPECT_EQ(journal_lines(), 7U);
+  EXPECT_THAT(read_file(scratch() / "journal.jsonl"), HasSubstr("planted error"));
+}
+
+TEST_F(Tuning, NothingIsStoredWhenNothingIsCorrect) {
+  EXPECT_FALSE(tune({wrong}).best);
+  EXPECT_FALSE(std::filesystem::exists(scratch() / "best.json"));
+}
+
+TEST_F(Tuning, AHopelessConfigurationGetsOneSampleUntilItIsTheOnlyOne) {
+  EXPECT_EQ(tune({1, 100}).evaluations.at(1).timing.samples, 1);
+  EXPECT_EQ(tune({1, 100}).reused, 2U);
+  EXPECT_GE(tune({100}).evaluations.at(0).timing.samples, 3);
+}
+
+TEST_F(Tuning, OnlyNewConfigurationsAreMeasuredUnlessTheRunIsFresh) {
+  tune({1, 30});
+  EXPECT_EQ(tune({1, 30, 40}).reused, 2U);
+  EXPECT_EQ(journal_lines(), 3U);
+  options.fresh = true;
+  EXPECT_EQ(tune({1, 30, 40}).reused, 0U);
+}
+
+TEST_F(Tuning, AnotherSourceOrToolchainIsMeasuredAgain) {
+  tune({1});
+  toy.source = "second";
+  EXPECT_EQ(tune({1}).reused, 0U);
+  device.driver = "newer";
+  EXPECT_EQ(tune({1}).reused, 0U);
+}
+
+TEST_F(Tuning, AJournalCutOffInMidLineLosesOnlyThatLine) {
+  tune({1, 30});
+  const auto journal = scratch() / "journal.jsonl";
+  std::filesystem::resize_file(journal, std::filesystem::file_size(journal) - 10);
+  EXPECT_EQ(tune({1, 30}).reused, 1U);
+  EXPECT_EQ(tune({1, 30}).reused, 2U);
+}
+
+TEST_F(Tuning, ANarrowSearchKeepsTheWinnerOfAWideOneUnlessThatIsStale) {
+  tune({1, 30});
+  EXPECT_TRUE(tune({30}).unbeaten);
+  EXPECT_EQ(stored_winner(), 1);
+  toy.source = "second";
+  tune({30});
+  EXPECT_EQ(stored_winner(), 30);
+}
+
+TEST_F(Tuning, BudgetsEndTheSearchButNeverBeforeOneEvaluation) {
+  EXPECT_EQ(tune({1, 2, 3, 4}, {.seconds = 1e-9}).evaluations.size(), 1U);
+  const Outcome outcome = tune({1, 2, 3, 4}, {.max_evaluations = 3});
+  EXPECT_EQ(outcome.evaluations.size(), 3U);
+  EXPECT_EQ(outcome.space_size, 4U);
+}
+
+}  // namespace
+}  // namespace tilewright::test
