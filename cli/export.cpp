@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "cli/command.hpp"
 #include "io/files.hpp"
 #include "tilewright/error.hpp"
@@ -25,6 +27,13 @@ auto writer_for(const std::string& format) {
   throw InputError(fmt::format("there is no format '{}': use json, header or csv", format));
 }
 
+bool covers(const Store& newer, const Store& older) {
+  return newer.device.name == older.device.name &&
+         std::ranges::all_of(older.entries, [&](const Entry& entry) {
+           return std::ranges::count(newer.entries, entry.problem, &Entry::problem) > 0;
+         });
+}
+
 void export_store(const ExportFlags& flags) {
   const auto write = writer_for(flags.format.value_or("json"));
   const fs::path source =
@@ -34,7 +43,8 @@ void export_store(const ExportFlags& flags) {
     throw InputError(
         fmt::format("there are no results in {}: run `tilewright tune` first", source.string()));
   }
-  const std::string text = write(load_store(source));
+  const Store store = load_store(source);
+  const std::string text = write(store);
   if (!flags.output) {
     fmt::print("{}", text);
     return;
@@ -46,6 +56,11 @@ void export_store(const ExportFlags& flags) {
   if (is_a_store && write != to_json_text) {
     throw InputError(
         fmt::format("{} would no longer be JSON: give -o another name", *flags.output));
+  }
+  if (is_a_store && fs::is_regular_file(output, missing) && !covers(store, load_store(output))) {
+    throw InputError(
+        fmt::format("{} holds results that this export lacks: give -o another name, or remove it",
+                    *flags.output));
   }
   replace_file(output, text);
 }

@@ -1,5 +1,7 @@
 #include "cli/flags.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "kernels/operations.hpp"
@@ -45,7 +47,13 @@ void SelectionFlags::add_to(Command& command) {
 Selection SelectionFlags::selection() const {
   Selection result = {.variants = items(variants)};
   for (const std::string& text : assignments) result.set(text);
-  for (const std::string& count : items(streams)) result.set("streams=" + count);
+  for (const std::string& count : items(streams)) {
+    if (parse_integer(count) < 1 || parse_integer(count) > most_streams) {
+      throw InputError(
+          fmt::format("--streams has {}: give counts from 1 to {}", count, most_streams));
+    }
+    result.set("streams=" + count);
+  }
   return result;
 }
 

@@ -31,10 +31,13 @@ void print_winners(const std::vector<Outcome>& outcomes) {
   for (const Outcome& outcome : outcomes) {
     if (!outcome.best) continue;
     const double time = outcome.best->timing.median_ms;
-    rows.push_back(
-        {to_string(outcome.problem), format_milliseconds(time), rate(outcome.problem, time),
-         fmt::format("{:.0f}% of {}", 100 * outcome.ceiling.time_ms / time, outcome.ceiling.name),
-         format_bytes(outcome.best->peak_bytes), to_string(outcome.best->config)});
+    rows.push_back({to_string(outcome.problem), format_milliseconds(time),
+                    rate(outcome.problem, time),
+                    outcome.ceiling.time_ms == 0
+                        ? "-"
+                        : fmt::format("{:.0f}% of {}", 100 * outcome.ceiling.time_ms / time,
+                                      outcome.ceiling.name),
+                    format_bytes(outcome.best->peak_bytes), to_string(outcome.best->config)});
   }
   fmt::print("Winners (peak memory is what a call takes beside its operands)\n");
   print_table(rows, "  ");

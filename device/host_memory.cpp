@@ -40,7 +40,11 @@ std::size_t available_host_bytes() {
   std::size_t available = std::stoull(system_fact("/proc/meminfo", "MemAvailable")) * kib;
   std::size_t container_limit = 0;  // The file holds "max" where there is none.
   if (std::ifstream("/sys/fs/cgroup/memory.max") >> container_limit) {
-    available = std::min(available, container_limit);
+    // The container's count of all its memory would include cached files, which give way.
+    std::string first_key;
+    std::size_t anonymous = 0;
+    std::ifstream("/sys/fs/cgroup/memory.stat") >> first_key >> anonymous;
+    available = std::min(available, container_limit - std::min(container_limit, anonymous));
   }
   return available;
 }

@@ -79,15 +79,16 @@ ChildProcess::~ChildProcess() {
   if (pid_ >= 0) TEMP_FAILURE_RETRY(waitpid(pid_, nullptr, 0));
 }
 
-std::string ChildProcess::end() {
-  if (pid_ < 0) return "has ended";
+ChildProcess::Ending ChildProcess::end() {
+  if (pid_ < 0) return {"has ended"};
   int status = 0;
   kill(pid_, SIGKILL);
   TEMP_FAILURE_RETRY(waitpid(pid_, &status, 0));
   pid_ = -1;
-  if (WIFSIGNALED(status))
-    return fmt::format("was ended by a signal ({})", strsignal(WTERMSIG(status)));
-  return fmt::format("exited with status {}", WEXITSTATUS(status));
+  if (!WIFSIGNALED(status)) return {fmt::format("exited with status {}", WEXITSTATUS(status))};
+  const int signal = WTERMSIG(status);
+  return {fmt::format("was ended by a signal ({})", strsignal(signal)),
+          signal == SIGKILL || signal == SIGTERM || signal == SIGINT || signal == SIGHUP};
 }
 
 }  // namespace tilewright

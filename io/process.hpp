@@ -45,8 +45,13 @@ class ChildProcess {
 
   Channel& channel() { return channel_; }
 
-  /// Kills it if it still runs, and says how it ended.
-  std::string end();
+  struct Ending {
+    std::string how;
+    bool from_outside = false;  ///< By a signal that a user or the system sends, and no fault.
+  };
+
+  /// Kills it if it still runs.
+  Ending end();
 
  private:
   Channel channel_;

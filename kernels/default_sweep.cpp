@@ -6,6 +6,7 @@
 
 #include "device/arena.hpp"
 #include "kernels/operations.hpp"
+#include "tilewright/error.hpp"
 
 namespace tilewright {
 namespace {
@@ -84,7 +85,9 @@ Machine survey(const DeviceInfo& device, const WorkerOptions& options) {
   Worker worker(options, device);
   const auto rate = [&](const MatrixOperation& operation, const Problem& problem,
                         double Work::*unit) {
-    return operation.work(problem).*unit / (worker.ceiling_ms(problem) / 1e3);
+    const double time_ms = worker.ceiling_ms(problem);
+    if (time_ms == 0) throw OutOfMemory(device.name + " is too full for a sweep: free some memory");
+    return operation.work(problem).*unit / (time_ms / 1e3);
   };
   const MatrixOperation& transpose = transpose_operation();
   const MatrixOperation& gemm = gemm_operation();

@@ -12,10 +12,13 @@
 namespace tilewright {
 namespace {
 
-constexpr Index most_streams = 16;  // A quarter of the largest chunk fits this many.
 constexpr Index least_chunk = 4;
 constexpr Index most_chunk = Index{1} << 20;
 constexpr double most_elements = 0x1p48;
+
+/// Part of the source hash on host data. Raise it when a plan or the pipeline changes how fast a
+/// configuration runs, so that older results are measured again.
+constexpr const char* streaming_revision = "1";
 
 std::size_t limit_of(const Problem& problem) {
   return problem.memory_limit.value_or(std::numeric_limits<std::size_t>::max());
@@ -88,7 +91,7 @@ void MatrixOperation::add_streaming(Space& space, const Problem& problem) const 
   if (const std::optional<Config> usual = space.default_config()) {
     for (Parameter& parameter : space.parameters) parameter.values = {(*usual)[parameter.name]};
   }
-  const Index chunk = std::max(4 * least_chunk, largest_chunk(problem, limit_of(problem)));
+  const Index chunk = first_chunk(problem);
   space.parameters.push_back({"streams", {4, 2, 8, 1}});
   space.parameters.push_back({"chunk", {chunk, chunk / 2, chunk / 4}});
   space.constraint = [this, problem, kernel_accepts = space.constraint](const Config& config) {
@@ -96,6 +99,20 @@ void MatrixOperation::add_streaming(Space& space, const Problem& problem) const 
            config["chunk"] >= least_chunk && config["chunk"] <= most_chunk &&
            kernel_accepts(config) && peak_bytes(problem, config) <= limit_of(problem);
   };
+}
+
+Index MatrixOperation::first_chunk(const Problem& problem) const {
+  return std::max(4 * least_chunk, largest_chunk(problem, limit_of(problem)));
+}
+
+// The chunk of a tiny problem or limit would cut a large one into millions of steps.
+Config MatrixOperation::rescale(Config config, const Problem& wanted, const Problem& stored) const {
+  const auto chunk = config.values.find("chunk");
+  if (chunk == config.values.end()) return config;
+  const Index largest = first_chunk(wanted);
+  const double share = static_cast<double>(chunk->second) / first_chunk(stored);
+  chunk->second = static_cast<Index>(std::clamp(share, 0.25, 1.0) * largest);
+  return config;
 }
 
 std::size_t MatrixOperation::peak_bytes(const Problem& problem, const Config& config) const {
@@ -110,7 +127,9 @@ std::optional<KernelSource> MatrixOperation::kernel(const Problem& problem,
 }
 
 std::string MatrixOperation::source_hash(const Config& config) const {
-  return tilewright::source_hash(with_includes(variant(config.variant).file, kernel_files()));
+  SourceFiles files = with_includes(variant(config.variant).file, kernel_files());
+  if (config.values.contains("chunk")) files["streaming revision"] = streaming_revision;
+  return tilewright::source_hash(files);
 }
 
 double MatrixOperation::distance(const Problem& wanted, const Problem& stored) const {

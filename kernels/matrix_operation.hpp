@@ -9,6 +9,8 @@
 
 namespace tilewright {
 
+inline constexpr Index most_streams = 16;  ///< A quarter of the largest chunk fits this many.
+
 /// What the operations on matrices share. Resident data goes straight to a variant. Host data goes
 /// through a plan, and its configurations have `streams` and `chunk` beside the variant's own.
 class MatrixOperation : public Operation {
@@ -38,6 +40,7 @@ class MatrixOperation : public Operation {
   std::optional<KernelSource> kernel(const Problem& problem, const Config& config) const final;
   std::string source_hash(const Config& config) const final;
   double distance(const Problem& wanted, const Problem& stored) const final;
+  Config rescale(Config config, const Problem& wanted, const Problem& stored) const final;
 
  protected:
   /// Of a square problem that is large enough to be a fair test of the device.
@@ -49,6 +52,7 @@ class MatrixOperation : public Operation {
 
  private:
   void add_streaming(Space& space, const Problem& problem) const;
+  Index first_chunk(const Problem& problem) const;
 
   Description description_;
 };

@@ -7,7 +7,7 @@
 
 namespace tilewright {
 
-enum class Status { ok, incorrect, compile_failed, out_of_memory, failed, timed_out };
+enum class Status { ok, incorrect, compile_failed, out_of_memory, failed, timed_out, killed };
 
 std::string to_string(Status status);
 

@@ -13,7 +13,8 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Status, {{Status::failed, "failed"},
                                       {Status::incorrect, "incorrect"},
                                       {Status::compile_failed, "compile_failed"},
                                       {Status::out_of_memory, "out_of_memory"},
-                                      {Status::timed_out, "timed_out"}})
+                                      {Status::timed_out, "timed_out"},
+                                      {Status::killed, "killed"}})
 
 namespace {
 

@@ -47,10 +47,15 @@ Choice look_up(const std::vector<NamedStore>& stores, const Operation& operation
                               placement_distance(problem, entry.problem, device, default_limit);
       Match match = distance == 0 ? Match::exact : Match::nearest;
       if (store.device.name != device.name) match = Match::other_device;
-      if (std::isfinite(distance) &&
-          std::pair(match, distance) < std::pair(choice.match, nearest) &&
-          admitted(spaces, entry.config)) {
-        choice = {entry.config, match, is_stale(entry, operation, device), origin, entry};
+      if (!std::isfinite(distance) ||
+          std::pair(match, distance) >= std::pair(choice.match, nearest))
+        continue;
+      const Config config =
+          distance == 0 ? entry.config
+                        : operation.rescale(entry.config, limited,
+                                            entry.problem.limited_by_default(default_limit));
+      if (admitted(spaces, config)) {
+        choice = {config, match, is_stale(entry, operation, device), origin, entry};
         nearest = distance;
       }
     }

@@ -59,6 +59,12 @@ class Operation {
   /// How ill one's configuration is likely to suit the other, by type and shape alone: 0 for the
   /// same work, infinite for no use.
   virtual double distance(const Problem& wanted, const Problem& stored) const = 0;
+  /// A configuration that was tuned for another problem, with whatever follows from a problem's
+  /// size or limit brought into proportion. It need not be valid, before or after.
+  virtual Config rescale(Config config, const Problem& /*wanted*/,
+                         const Problem& /*stored*/) const {
+    return config;
+  }
   virtual Work work(const Problem& problem) const = 0;
   virtual std::string ceiling_name(const Problem& problem, const DeviceInfo& device) const = 0;
 

@@ -51,9 +51,9 @@ Ceiling Tuner::measure_ceiling(const Operation& operation, const Problem& proble
   try {
     return {operation.ceiling_name(problem, device_), worker_.ceiling_ms(limited(problem))};
   } catch (const OutOfMemory& error) {
-    throw OutOfMemory(fmt::format("{} does not fit ({}): use a smaller --shape{}",
-                                  to_string(problem), error.what(),
-                                  problem.streamed() ? "" : ", or --data pinned"));
+    throw OutOfMemory(fmt::format(
+        "{} does not fit ({}): use a smaller --shape{}", to_string(problem), error.what(),
+        problem.streamed() || !device_.is_gpu() ? "" : ", or --data pinned"));
   }
 }
 
@@ -89,13 +89,24 @@ Outcome Tuner::tune(const Operation& operation, const Problem& problem, const Se
   return outcome;
 }
 
+std::string Tuner::key(const Operation& operation, const Problem& problem, const Config& config,
+                       Status status) const {
+  const std::string usual = journal_key(operation, problem, config, device_);
+  // What ran out of one time-out may finish within another.
+  return status == Status::timed_out ? fmt::format("{}/{}s", usual, options_.worker.timeout_seconds)
+                                     : usual;
+}
+
 const Evaluation* Tuner::recall(const Operation& operation, const Outcome& outcome,
                                 const Config& config) const {
   if (options_.fresh) return nullptr;
-  const Evaluation* known = journal_.find(journal_key(operation, outcome.problem, config, device_));
-  // A lack of memory says more of that moment than of the configuration. And one sample was enough
-  // only beside a far faster rival, which this search may not have.
-  if (known == nullptr || known->status == Status::out_of_memory) return nullptr;
+  const Evaluation* known = journal_.find(key(operation, outcome.problem, config, Status::ok));
+  if (known == nullptr)
+    known = journal_.find(key(operation, outcome.problem, config, Status::timed_out));
+  // A lack of memory or a kill says more of that moment than of the configuration. And one sample
+  // was enough only beside a far faster rival, which this search may not have.
+  if (known == nullptr || known->status == Status::out_of_memory || known->status == Status::killed)
+    return nullptr;
   if (known->dropped_early() && known->timing.median_ms <= hopeless_ms(outcome)) return nullptr;
   return known;
 }
@@ -109,7 +120,7 @@ Evaluation Tuner::measure(const Operation& operation, const Outcome& outcome,
     result.registers = compiled.registers;
     result.spill_bytes = compiled.spill_bytes;
   }
-  journal_.append(journal_key(operation, problem, result.config, device_), problem, result);
+  journal_.append(key(operation, problem, result.config, result.status), problem, result);
   return result;
 }
 

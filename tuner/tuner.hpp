@@ -45,6 +45,8 @@ class Tuner {
   /// The problem with the default limit, if it has none.
   Problem limited(const Problem& problem);
   Ceiling measure_ceiling(const Operation& operation, const Problem& problem);
+  std::string key(const Operation& operation, const Problem& problem, const Config& config,
+                  Status status) const;
   const Evaluation* recall(const Operation& operation, const Outcome& outcome,
                            const Config& config) const;
   Evaluation measure(const Operation& operation, const Outcome& outcome,

@@ -15,6 +15,11 @@ class TimedOut : public Error {
   using Error::Error;
 };
 
+class Killed : public Error {
+ public:
+  using Error::Error;
+};
+
 Json answer(const Json& request, const Operations& operations,
             std::optional<Evaluator>& evaluator) {
   const std::string action = request.at("do");
@@ -24,8 +29,12 @@ Json answer(const Json& request, const Operations& operations,
   const Problem problem = request.at("problem");
   const Operation& operation = find_operation(operations, problem.op);
   if (action == "ceiling") {
-    const Job job = evaluator->workload(operation, problem).ceiling();
-    return {{"time_ms", evaluator->timer().time(job, problem.data, {}).median_ms}};
+    Workload& workload = evaluator->workload(operation, problem);
+    try {
+      return {{"time_ms", evaluator->timer().time(workload.ceiling(), problem.data, {}).median_ms}};
+    } catch (const OutOfMemory&) {
+      return {{"time_ms", 0}};
+    }
   }
 
   const Config config = request.at("config");
@@ -68,12 +77,13 @@ Json Worker::ask(Json request) {
   Json reply = line ? Json::parse(*line) : Json();
   if (line && !reply.contains("error")) return reply;
 
-  const std::string ending = process_->end();
+  const ChildProcess::Ending ending = process_->end();
   process_.reset();
   if (!in_time) {
     throw TimedOut(fmt::format("no result within the --timeout of {} s", options_.timeout_seconds));
   }
-  if (!line) throw Error("the worker " + ending);
+  if (!line && ending.from_outside) throw Killed("the worker " + ending.how);
+  if (!line) throw Error("the worker " + ending.how);
   const std::string message = reply.at("error");
   if (reply.at("out_of_memory")) throw OutOfMemory(message);
   throw Error(message);
@@ -84,6 +94,8 @@ Evaluation Worker::ask_about(const Config& config, const Json& request, Status i
     return ask(request);
   } catch (const TimedOut& error) {
     return {.config = config, .status = Status::timed_out, .reason = error.what()};
+  } catch (const Killed& error) {
+    return {.config = config, .status = Status::killed, .reason = error.what()};
   } catch (const OutOfMemory& error) {
     return {.config = config, .status = Status::out_of_memory, .reason = error.what()};
   } catch (const Error& error) {

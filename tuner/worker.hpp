@@ -27,7 +27,8 @@ class Worker {
   /// Never throws for what a configuration does: a crash or a hang is its result.
   Evaluation evaluate(const Problem& problem, const Config& config, double hopeless_ms);
 
-  /// These two throw what the worker threw.
+  /// These two throw what the worker threw. A ceiling is 0 if the problem leaves no room to time
+  /// it.
   double ceiling_ms(const Problem& problem);
   std::size_t free_bytes();
 

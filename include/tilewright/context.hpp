@@ -43,7 +43,8 @@ struct Run {
 };
 
 /// With a stream, a call on device memory is enqueued there and returns at once. A call on host
-/// memory waits for the stream's earlier work. Without one, a call returns when it is done.
+/// memory waits for the stream's earlier work, and so does one on device memory that is not aligned
+/// to its element's size. Without a stream, a call returns when it is done.
 using OptionalStream = std::optional<CUstream_st*>;
 
 namespace detail {

@@ -10,13 +10,14 @@ class Error : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// An argument or a file is wrong. No output has been touched.
+/// An argument or a file is wrong, or the memory limit is too small for any plan. No output has
+/// been touched.
 class InputError : public Error {
  public:
   using Error::Error;
 };
 
-/// The device, the host or the memory limit had no room.
+/// The device or the host had no room.
 class OutOfMemory : public Error {
  public:
   using Error::Error;

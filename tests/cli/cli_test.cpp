@@ -110,7 +110,7 @@ TEST(CommandLine, BadInputGetsOneLineWithTheCauseAndTheCure) {
            {"tune transpose --memory-limit lots", "256MiB"},
            {"tune transpose --set tile=0", "tilewright list"},
            {"tune transpose --set size=4", "no parameter 'size'"},
-           {"tune transpose --streams 0", "tilewright list"},
+           {"tune transpose --streams 32", "from 1 to 16"},
            {"tune transpose --max-evals 0", "1 or more"},
            {"tune transpose --strategy lucky", "exhaustive"},
            {"tune transpose --data disk", "pageable"},
@@ -143,6 +143,12 @@ TEST(CommandLine, ExportWritesEachFormatButNeverOverItsSource) {
               HasSubstr("{16, 16, 16}"));
   expect_refused("tilewright export mine --format csv -o mine/best.json", "another name");
   EXPECT_EQ(shell("tilewright export mine >/dev/full").status, 1);
+
+  shell("tilewright tune gemm --shape 8 --device cpu --max-evals 1 --out other");
+  expect_refused("tilewright export mine -o other/best.json", "results that this export lacks");
+  EXPECT_EQ(
+      shell("tilewright export mine -o best.json && tilewright export mine -o best.json").status,
+      0);
 }
 
 TEST(CommandLine, AProblemThatDoesNotFitFailsAtOnceWithACure) {

@@ -71,8 +71,15 @@ TEST_F(Lookup, NeverGivesWhatTheDeviceOrTheLimitCannotTake) {
   add("transpose/f32/9000x9000/pinned@1MiB", streamed(256));
   EXPECT_EQ(find("transpose/f32/9000x9000/pinned@16MiB").match, Match::exact);
   EXPECT_EQ(find("transpose/f32/9000x9000/pageable@16MiB").match, Match::nearest);
-  EXPECT_EQ(find("transpose/f32/9000x9000/pinned@15MiB").config, streamed(256));
+  // Two streams hold four tiles: 16 MiB at a chunk of 1024.
+  EXPECT_EQ(find("transpose/f32/9000x9000/pinned@15MiB").match, Match::fallback);
   EXPECT_EQ(find("transpose/f32/9000x9000/pinned@1023KiB").match, Match::fallback);
+}
+
+TEST_F(Lookup, TheChunkOfAnotherProblemIsBroughtIntoProportion) {
+  add("transpose/f32/100x100/pinned@4KiB", streamed(8));
+  EXPECT_EQ(find("transpose/f32/100x100/pinned@4KiB").config, streamed(8));
+  EXPECT_EQ(find("transpose/f32/9000x9000/pinned@16MiB").config, streamed(512));
 }
 
 TEST_F(Lookup, PassesOverEntriesThatItCannotRun) {

@@ -29,7 +29,7 @@ TEST_F(Tuning, EachFailureIsRecordedWithItsReasonAndTheRightConfigurationWins) {
 
   const std::vector<std::pair<Status, std::string>> expected = {
       {Status::incorrect, "planted error"},
-      {Status::failed, "Killed"},
+      {Status::killed, "Killed"},
       {Status::timed_out, "3 s"},
       {Status::failed, "planted failure"},
       {Status::compile_failed, "broken.cuh(1)"}};
@@ -92,6 +92,14 @@ TEST_F(Tuning, BudgetsEndTheSearchButNeverBeforeOneEvaluation) {
   const Outcome outcome = tune({1, 2, 3, 4}, {.max_evaluations = 3});
   EXPECT_EQ(outcome.evaluations.size(), 3U);
   EXPECT_EQ(outcome.space_size, 4U);
+}
+
+TEST_F(Tuning, AKillIsTriedAgainAndSoIsATimeOutThatHasBeenRaised) {
+  options.worker.timeout_seconds = 1;
+  EXPECT_FALSE(tune({crashes, 300}).best);
+  EXPECT_EQ(tune({crashes, 300}).reused, 1U);
+  options.worker.timeout_seconds = 60;
+  EXPECT_TRUE(tune({300}).best);
 }
 
 }  // namespace
