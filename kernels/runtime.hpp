@@ -22,7 +22,7 @@ class Runtime {
     int side_count;
     Place data = Place::device;
 
-    auto operator<=>(const Call&) const = default;
+    auto operator<=>(const Call&) const = default;  // NOLINT(modernize-use-nullptr): clang 14 errs.
   };
 
   explicit Runtime(const ContextOptions& options);

@@ -56,7 +56,8 @@ std::vector<Config> candidates(const Operation& operation, const Problem& proble
                     to_string(problem), exact_bytes(*least)));
   }
   throw InputError(fmt::format(
-      "no configuration of {} meets the constraints on {}: `tilewright list` shows values that do",
+      "no configuration of {} meets the constraints on {}: `tilewright list` shows values that do, "
+      "unless the shape is too large for one launch",
       to_string(problem), device.name));
 }
 

@@ -64,7 +64,7 @@ class Transpose final : public MatrixOperation {
     const int slots =
         in_place_ ? InplaceTransposePlan::slots_per_stream : TransposePlan::slots_per_stream;
     const double fits =
-        std::sqrt(static_cast<double>(limit / slots / element_bytes(problem.dtype)));
+        std::sqrt(static_cast<double>(limit) / slots / element_bytes(problem.dtype));
     const double overlaps = std::sqrt(static_cast<double>(problem.shape[0] * problem.shape[1])) / 4;
     return std::bit_floor(
         static_cast<std::size_t>(std::min(fits, std::clamp(overlaps, 256.0, 4096.0))));

@@ -152,7 +152,7 @@ TEST(CommandLine, ExportWritesEachFormatButNeverOverItsSource) {
 }
 
 TEST(CommandLine, AProblemThatDoesNotFitFailsAtOnceWithACure) {
-  const Finished run = shell("tilewright tune transpose --shape 9000000");
+  const Finished run = shell("tilewright tune transpose --shape 900000");
   EXPECT_EQ(run.status, 1);
   EXPECT_THAT(run.err, HasSubstr("use a smaller --shape"));
 }
