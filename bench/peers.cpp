@@ -11,7 +11,9 @@
 #include <cmath>
 #include <limits>
 #include <set>
+#include <tuple>
 
+#include "io/stopwatch.hpp"
 #include "tilewright/error.hpp"
 
 namespace tilewright {
@@ -54,25 +56,64 @@ cublasStatus_t gemm_ex(cublasHandle_t handle, cublasOperation_t op_a, cublasOper
                       CUBLAS_GEMM_DEFAULT);
 }
 
-Job cublasxt_job(const Setting& setting, int block, cublasXtPinnedMemMode_t pinning) {
+struct XtMode {
+  int block;
+  cublasXtPinnedMemMode_t pinning;
+  double seconds = 0;
+};
+
+/// `x` must outlive the job.
+Job cublasxt_job(const Setting& setting, const XtMode& mode, const Operands& x) {
   cublasXtHandle_t created = nullptr;
   check(cublasXtCreate(&created), "cublasXtCreate");
   const std::shared_ptr<cublasXtContext> handle(created, cublasXtDestroy);
   int gpu = setting.device.info().index;
   check(cublasXtDeviceSelect(created, 1, &gpu), "cublasXtDeviceSelect");
-  check(cublasXtSetBlockDim(created, block), "cublasXtSetBlockDim");
-  check(cublasXtSetPinningMemMode(created, pinning), "cublasXtSetPinningMemMode");
-  return
-      [handle, &x = setting.workload.operands(), single = setting.problem.dtype == "f32"](Stream&) {
-        single ? multiply_with<float>(cublasXtSgemm, handle.get(), x)
-               : multiply_with<double>(cublasXtDgemm, handle.get(), x);
-      };
+  check(cublasXtSetBlockDim(created, mode.block), "cublasXtSetBlockDim");
+  check(cublasXtSetPinningMemMode(created, mode.pinning), "cublasXtSetPinningMemMode");
+  return [handle, &x, single = setting.problem.dtype == "f32"](Stream&) {
+    single ? multiply_with<float>(cublasXtSgemm, handle.get(), x)
+           : multiply_with<double>(cublasXtDgemm, handle.get(), x);
+  };
+}
+
+void time_each(std::vector<XtMode>& modes, const Setting& setting, const Operands& x, int runs) {
+  for (XtMode& mode : modes) {
+    const Job job = cublasxt_job(setting, mode, x);
+    for (int run = 0; run < runs; ++run) {
+      const Stopwatch wall;
+      job(setting.timer.stream());
+      mode.seconds = wall.seconds();
+    }
+  }
+}
+
+/// A poor mode takes a minute on a large product. So all are tried on a small one in the same
+/// memory, and only those that come close go on to the whole.
+XtMode fastest(std::vector<XtMode> modes, const Setting& setting) {
+  const Operands& whole = setting.workload.operands();
+  Shape sides = setting.problem.shape;
+  for (std::int64_t& side : sides)
+    side = std::min<Index>(side, std::max(4 * modes.back().block, 2048));
+  Operands trial = setting.operation.operands(sides);
+  std::tie(trial.a.data, trial.b.data, trial.c.data) =
+      std::tie(whole.a.data, whole.b.data, whole.c.data);
+  time_each(modes, setting, trial, 2);
+
+  // Pinning weighs more on a small product, so only another mode that pins can put one out.
+  std::erase_if(modes, [all = modes](const XtMode& mode) {
+    return std::ranges::any_of(all, [&](const XtMode& rival) {
+      return rival.pinning >= mode.pinning && 1.5 * rival.seconds < mode.seconds;
+    });
+  });
+  if (modes.size() > 1 && sides != setting.problem.shape) time_each(modes, setting, whole, 1);
+  return std::ranges::min(modes, {}, &XtMode::seconds);
 }
 
 }  // namespace
 
 bool cublas_has(const Problem& problem) {
-  return !problem.streamed() && problem.op != "transpose-inplace" &&
+  return !problem.streamed() && (problem.op == "transpose" || problem.op == "gemm") &&
          element_bytes(problem.dtype) >= 4 &&
          std::ranges::max(problem.shape) <= std::numeric_limits<int>::max();
 }
@@ -105,22 +146,17 @@ Contender cublasxt_peer(const Setting& setting) {
   if (largest == 0) throw OutOfMemory("no block of cublasXt fits the limit");
 
   // A smaller block moves more bytes, but may divide the problem better or overlap more.
-  Contender best;
-  double best_ms = std::numeric_limits<double>::max();
+  std::vector<XtMode> modes;
   const auto power_of_two = static_cast<int>(std::bit_floor(static_cast<unsigned>(largest)));
   for (const int block :
        std::set{largest, power_of_two, std::max(step, largest / 2 / step * step)}) {
-    for (const auto pinning : {CUBLASXT_PINNING_DISABLED, CUBLASXT_PINNING_ENABLED}) {
-      if (pinning == CUBLASXT_PINNING_ENABLED && problem.data == Place::pinned) continue;
-      const Job job = cublasxt_job(setting, block, pinning);
-      const double time_ms = setting.timer.time(job, problem.data, {.most_samples = 1}).median_ms;
-      if (time_ms >= best_ms) continue;
-      best_ms = time_ms;
-      best = {job,
-              [=] { return fmt::format("block={},pinning={}", block, static_cast<int>(pinning)); }};
-    }
+    modes.push_back({block, CUBLASXT_PINNING_DISABLED});
+    if (problem.data != Place::pinned) modes.push_back({block, CUBLASXT_PINNING_ENABLED});
   }
-  return best;
+  const XtMode best = fastest(modes, setting);
+  return {cublasxt_job(setting, best, setting.workload.operands()), [best] {
+            return fmt::format("block={},pinning={}", best.block, static_cast<int>(best.pinning));
+          }};
 }
 
 }  // namespace tilewright

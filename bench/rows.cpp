@@ -1,6 +1,9 @@
 #include "bench/rows.hpp"
 
+#include <algorithm>
+
 #include "bench/peers.hpp"
+#include "kernels/embedded.hpp"
 #include "kernels/operations.hpp"
 #include "tilewright/tilewright.hpp"
 #include "tuner/lookup.hpp"
@@ -11,7 +14,14 @@ namespace {
 template <class Real>
 Run call_gemm(Context& context, const Operands& x, OptionalStream stream) {
   return gemm(context, typed<const Real>(x.a), typed<const Real>(x.b), typed<Real>(x.c),
-              {x.alpha, x.beta, stream});
+              {.alpha = x.alpha, .beta = x.beta, .stream = stream});
+}
+
+Run call_map(Context& context, const Operands& x, OptionalStream stream) {
+  // Under the name that the built-in function's configurations are filed by.
+  static const MapFunction function = {kernel_files().at("kernels/map/function.cuh"), "f32.cu"};
+  return map(context, function, static_cast<const std::array<float, 3>*>(x.a.data),
+             static_cast<float*>(x.c.data), x.c.rows, {.stream = stream});
 }
 
 /// The public call, just as a user's program makes it.
@@ -26,6 +36,10 @@ Contender library_call(const Setting& setting) {
                    bytes = element_bytes(problem.dtype)](Stream& stream) {
     if (operation == &gemm_operation()) {
       *run = (bytes == 4 ? call_gemm<float> : call_gemm<double>)(*context, x, stream.handle());
+      return;
+    }
+    if (operation == &map_operation()) {
+      *run = call_map(*context, x, stream.handle());
       return;
     }
     with_element(bytes, [&]<class T>(T) {
@@ -53,9 +67,16 @@ Contender rung(const Setting& setting, const std::string& variant) {
 std::vector<Row> rows_of(const MatrixOperation& operation, const Problem& problem,
                          bool gpu_ladder) {
   const MatrixOperation::Description& about = operation.description();
+  const bool runs_on_host = !std::ranges::all_of(about.variants, &Variant::on_gpu);
+  if (!gpu_ladder && !runs_on_host) return {};
+  // On a larger product the CPU, and the lower rungs on host data, would be busy for minutes.
+  const bool brief = operation.work(problem).flops <= 2.0 * 8192 * 8192 * 8192;
+
   std::vector<Row> rows;
   for (const Variant& variant : problem.streamed() ? about.tile_variants : about.variants) {
-    if (variant.on_gpu() != gpu_ladder) continue;
+    if (variant.on_gpu() != gpu_ladder || !variant.suits(problem.data) ||
+        (!brief && problem.streamed()))
+      continue;
     rows.push_back({variant.name, gpu_ladder,
                     [&variant](const Setting& setting) { return rung(setting, variant.name); }});
   }
@@ -75,9 +96,7 @@ std::vector<Row> rows_of(const MatrixOperation& operation, const Problem& proble
 
   if (cublas_has(problem)) rows.push_back({"cublas", true, cublas_peer});
   if (is_gemm && problem.streamed()) rows.push_back({"cublasxt", true, cublasxt_peer});
-  // A larger product would keep the CPU busy for minutes.
-  if (operation.work(problem).flops <= 2.0 * 8192 * 8192 * 8192)
-    rows.push_back({"cpu", false, library_call});
+  if (brief && runs_on_host) rows.push_back({"cpu", false, library_call});
   return rows;
 }
 

@@ -1,15 +1,21 @@
 add_executable(tilewright-cli
   best.cpp
   devices.cpp
+  explanation.cpp
   export.cpp
+  file_flags.cpp
   flags.cpp
+  gemm.cpp
   list.cpp
   main.cpp
+  map.cpp
   profile.cpp
   progress.cpp
   summary.cpp
   table.cpp
-  tune.cpp)
+  transpose.cpp
+  tune.cpp
+  worker.cpp)
 tilewright_floor(tilewright-cli)
 set_target_properties(tilewright-cli PROPERTIES OUTPUT_NAME tilewright)
 target_compile_definitions(tilewright-cli PRIVATE TILEWRIGHT_VERSION="${PROJECT_VERSION}")

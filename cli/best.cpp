@@ -18,13 +18,12 @@ struct BestFlags {
 /// Only host data without a limit depends on it, and asking costs a CUDA context.
 std::size_t default_limit_for(const Problem& problem, const DeviceInfo& device) {
   if (!problem.streamed() || problem.memory_limit) return default_memory_limit(device.total_bytes);
-  const DeviceScope scope(device);
-  return default_memory_limit(open_device(device)->free_bytes());
+  return default_memory_limit(free_bytes_of(device));
 }
 
 void show_best(const BestFlags& flags) {
   const DeviceInfo device = flags.common.choose_device();
-  const Operation& operation = flags.problem.operation();
+  const Operation& operation = flags.problem.operation(device);
   const Problem problem = flags.problem.only_problem(device);
   const std::size_t limit = default_limit_for(problem, device);
   const Choice choice =

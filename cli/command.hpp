@@ -21,7 +21,7 @@ struct Option {
 /// Declared as data, so that only main.cpp pays for compiling the parser.
 struct Command {
   std::string name;
-  std::string summary;
+  std::string summary;  ///< Without one, it is kept out of the help.
   std::vector<Option> options;
   std::function<void()> run;  ///< Owns what the options point at. Throws if it fails.
 };
@@ -29,8 +29,12 @@ struct Command {
 Command best_command();
 Command devices_command();
 Command export_command();
+Command gemm_command();
 Command list_command();
+Command map_command();
 Command profile_command();
+Command transpose_command();
 Command tune_command();
+Command worker_command();
 
 }  // namespace tilewright

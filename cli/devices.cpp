@@ -19,8 +19,7 @@ void show_devices(bool as_json) {
     Json json = StoredDevice::of(info);
     json.update({{"device", row[0]}, {"free_bytes", nullptr}, {"total_bytes", info.total_bytes}});
     try {
-      const DeviceScope scope(info);
-      const std::size_t free = open_device(info)->free_bytes();
+      const std::size_t free = free_bytes_of(info);
       row[3] = format_bytes(free);
       json["free_bytes"] = free;
     } catch (const Error& error) {  // One unusable GPU must not hide the others.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "kernels/map/operation.hpp"
 #include "kernels/operations.hpp"
 #include "tilewright/error.hpp"
 
@@ -57,34 +58,69 @@ Selection SelectionFlags::selection() const {
   return result;
 }
 
-void ProblemFlags::add_to(Command& command) {
-  append(command, {{"op", &op, "transpose, transpose-inplace or gemm"},
-                   {"--shape", &shape, "ROWSxCOLS, or MxNxK for gemm. One number gives a square"},
-                   {"--dtype", &dtype, "u8, f16, bf16, f32 (the default), f64 or c128"},
-                   {"--data", &data, "Where the matrices are: device, pinned or pageable"},
-                   {"--memory-limit", &limits,
-                    "Device memory that a call may use, such as 256MiB. Without "
-                    "--data, it means pinned data"}});
+void FunctionFlags::add_to(Command& command) {
+  append(
+      command,
+      {{"--function", &file, "For map: your CUDA file. Default: a 12-byte struct to a float"},
+       arguments_option(arguments),
+       {"--sample", &sample, "For map: a .npy file with typical input. Default: random floats"}});
 }
 
-const MatrixOperation& ProblemFlags::operation() const {
-  if (!op) throw InputError("no operation was named: add transpose, transpose-inplace or gemm");
-  return find_matrix_operation(*op);
+std::unique_ptr<MatrixOperation> FunctionFlags::load(int capability) const {
+  if (!given()) return nullptr;
+  CheckedFunction function =
+      file ? check_function(read_function(*file), capability) : built_in_function();
+  MapInputs inputs = {parse_arguments(arguments), sample ? read_sample(function, *sample) : ""};
+  Operands unused;
+  function.bind(inputs.arguments, unused);
+  return std::make_unique<MapOperation>(std::move(function), std::move(inputs));
+}
+
+std::vector<std::string> FunctionFlags::words() const {
+  std::vector<std::string> all;
+  if (file) all.push_back("--function=" + *file);
+  if (sample) all.push_back("--sample=" + *sample);
+  for (const std::string& argument : arguments) all.push_back("--arg=" + argument);
+  return all;
+}
+
+void ProblemFlags::add_to(Command& command) {
+  append(command,
+         {{"op", &op, "transpose, transpose-inplace, gemm or map"},
+          {"--shape", &shape, "ROWSxCOLS, MxNxK for gemm, or N for map. One number gives a square"},
+          {"--dtype", &dtype, "u8, f16, bf16, f32 (the default), f64 or c128"},
+          {"--data", &data, "Where the matrices are: device, pinned or pageable"},
+          {"--memory-limit", &limits,
+           "Device memory that a call may use, such as 256MiB. Without "
+           "--data, it means pinned data"}});
+  function.add_to(command);
+}
+
+const MatrixOperation& ProblemFlags::operation(const DeviceInfo& device) const {
+  if (!op)
+    throw InputError("no operation was named: add transpose, transpose-inplace, gemm or map");
+  const MatrixOperation& built_in = find_matrix_operation(*op);
+  if (!function.given()) return built_in;
+  if (&built_in != &map_operation())
+    throw InputError("--function, --arg and --sample are for map alone: leave them out");
+  if (!own_operation_) own_operation_ = function.load(device.capability);
+  return *own_operation_;
 }
 
 std::vector<Problem> ProblemFlags::problems(const DeviceInfo& device,
                                             const Selection& selection) const {
-  Problem problem = {.op = operation().name(), .dtype = dtype.value_or("")};
+  Problem problem = {.op = operation(device).name(), .dtype = dtype.value_or("")};
   if (shape) problem.shape = parse_shape(*shape);
   if (!limits.empty() || selection.values.contains("streams")) problem.data = Place::pinned;
   if (data) problem.data = parse_place(*data);
 
-  if (limits.empty()) return {operation().complete(problem, device)};
-  std::vector<Problem> all;
-  for (const std::string& limit : items(limits)) {
-    problem.memory_limit = parse_bytes(limit);
-    all.push_back(operation().complete(problem, device));
-  }
+  std::vector<std::size_t> sizes;
+  for (const std::string& limit : items(limits)) sizes.push_back(parse_bytes(limit));
+  // A default shape follows the limit, and all limits must share one to be compared.
+  if (!sizes.empty()) problem.memory_limit = std::ranges::max(sizes);
+  std::vector<Problem> all(std::max<std::size_t>(1, sizes.size()),
+                           operation(device).complete(problem, device));
+  for (std::size_t i = 0; i < sizes.size(); ++i) all[i].memory_limit = sizes[i];
   return all;
 }
 
@@ -92,6 +128,10 @@ Problem ProblemFlags::only_problem(const DeviceInfo& device, const Selection& se
   const std::vector<Problem> all = problems(device, selection);
   if (all.size() > 1) throw InputError("only `tune` takes several limits: give one --memory-limit");
   return all.front();
+}
+
+Option arguments_option(std::vector<std::string>& target) {
+  return {"--arg", &target, "For map: a number for the function's next argument. It may repeat"};
 }
 
 Option configs_option(Text& target) {

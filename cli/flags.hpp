@@ -29,6 +29,20 @@ struct SelectionFlags {
   Selection selection() const;
 };
 
+/// The user's own function for `map`, and what it is tuned on.
+struct FunctionFlags {
+  Text file;
+  std::vector<std::string> arguments;
+  Text sample;
+
+  void add_to(Command& command);
+  bool given() const { return file || !arguments.empty() || sample; }
+  /// Null if there is none.
+  std::unique_ptr<MatrixOperation> load(int capability) const;
+  /// The same flags again, for a worker.
+  std::vector<std::string> words() const;
+};
+
 struct ProblemFlags {
   Text op;
   Text shape;
@@ -36,14 +50,20 @@ struct ProblemFlags {
   Text data;
   std::vector<std::string> limits;
 
+  FunctionFlags function;
+
   void add_to(Command& command);
-  bool given() const { return shape || dtype || data || !limits.empty(); }
-  const MatrixOperation& operation() const;
+  bool given() const { return shape || dtype || data || !limits.empty() || function.given(); }
+  const MatrixOperation& operation(const DeviceInfo& device) const;
   /// One for each limit. Without `--data`, a limit or a stream count means pinned host data.
   std::vector<Problem> problems(const DeviceInfo& device, const Selection& selection = {}) const;
   Problem only_problem(const DeviceInfo& device, const Selection& selection = {}) const;
+
+ private:
+  mutable std::unique_ptr<MatrixOperation> own_operation_;
 };
 
 Option configs_option(Text& target);
+Option arguments_option(std::vector<std::string>& target);
 
 }  // namespace tilewright

@@ -53,9 +53,9 @@ void print_text() {
     fmt::print("\n");
   }
   fmt::print(
-      "Host data adds streams=1,2,4,8 (at most 16) and chunk (at least 4), whose values follow "
-      "the\n"
-      "memory limit. There, transpose-inplace runs the variants of transpose on its tiles.\n");
+      "Host data adds streams=1,2,4,8 (at most 16) and chunk (at least 4), whose values follow\n"
+      "the memory limit. On a GPU, pageable data also has pin=0,1. There, transpose-inplace runs\n"
+      "the variants of transpose on its tiles. `direct` is for pinned data alone.\n");
 }
 
 }  // namespace

@@ -2,13 +2,12 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <csignal>
 #include <cstdio>
 
 #include "cli/command.hpp"
 #include "io/files.hpp"
-#include "kernels/operations.hpp"
 #include "tilewright/error.hpp"
-#include "tuner/worker.hpp"
 
 namespace tilewright {
 namespace {
@@ -33,14 +32,14 @@ void run(int argc, char** argv) {
                "tilewright");
   app.set_version_flag("--version", TILEWRIGHT_VERSION);
   app.require_subcommand(0, 1);
-  for (const Command& command : {tune_command(), best_command(), export_command(),
-                                 profile_command(), devices_command(), list_command()}) {
+  for (const Command& command :
+       {tune_command(), best_command(), export_command(), profile_command(), transpose_command(),
+        gemm_command(), map_command(), devices_command(), list_command(), worker_command()}) {
     CLI::App* parser = app.add_subcommand(command.name, command.summary);
     for (const Option& option : command.options) add_option(*parser, option);
     parser->callback(command.run);
+    if (command.summary.empty()) parser->group("");
   }
-  // What `tune` starts. The empty group keeps it out of the help.
-  app.add_subcommand("worker")->group("")->callback([] { serve_requests(operations()); });
 
   try {
     app.parse(argc, argv);
@@ -67,6 +66,7 @@ int report(const std::exception& error, int status) {
 }  // namespace tilewright
 
 int main(int argc, char** argv) {
+  std::signal(SIGXFSZ, SIG_IGN);  // So that a file over `ulimit -f` is an error with a cause.
   try {
     tilewright::run(argc, argv);
     return 0;

@@ -21,7 +21,7 @@ struct ProfileFlags {
 /// The tuned configuration, changed as the flags say. Another variant starts from its defaults.
 Config choose(const ProfileFlags& flags, const Problem& problem, const DeviceInfo& device,
               std::size_t default_limit) {
-  const Operation& operation = flags.problem.operation();
+  const Operation& operation = flags.problem.operation(device);
   const Selection asked = flags.selection.selection();
   const auto several = [](const auto& parameter) { return parameter.second.size() > 1; };
   if (asked.variants.size() > 1 || std::ranges::any_of(asked.values, several)) {
@@ -46,24 +46,28 @@ void profile(const ProfileFlags& flags) {
   const std::size_t limit = default_memory_limit(device->free_bytes());
   const Config config = choose(flags, problem, info, limit);
 
+  std::string bottleneck;
   if (!flags.dry_run) {
     const auto workload =
-        flags.problem.operation().workload(problem.limited_by_default(limit), *device);
+        flags.problem.operation(info).workload(problem.limited_by_default(limit), *device);
     const Job job = workload->job(config);
     const auto stream = device->create_stream("tilewright profile");
     const ProfilerRange range("profile");
     job(*stream);
     stream->synchronize();
+    bottleneck = workload->bottleneck();
   }
 
   if (flags.common.json) {
     Json json = {{"device", info.name}};
     to_json(json, problem);
     to_json(json, config);
+    if (!bottleneck.empty()) json["bottleneck"] = bottleneck;
     fmt::print("{}", indented(json));
   } else {
     fmt::print("{} {} once for {} on {}\n", flags.dry_run ? "Would run" : "Ran", to_string(config),
                to_string(problem), flags.common.device_line(info));
+    if (!bottleneck.empty()) fmt::print("Bottleneck: {}\n", bottleneck);
   }
 }
 

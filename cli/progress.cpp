@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <numeric>
 
 namespace tilewright {
 namespace {
@@ -21,43 +22,63 @@ std::size_t terminal_width() {
 
 }  // namespace
 
-ProgressDisplay::ProgressDisplay(std::size_t planned_evaluations)
-    : terminal_(isatty(STDERR_FILENO) != 0), planned_(planned_evaluations) {}
+ProgressBar::ProgressBar(double quiet_seconds)
+    : terminal_(isatty(STDERR_FILENO) != 0), next_line_at_(quiet_seconds) {}
 
-ProgressDisplay::~ProgressDisplay() {
+ProgressBar::~ProgressBar() {
   if (terminal_) std::fputs(erase_line, stderr);
 }
 
-void ProgressDisplay::evaluated(const Outcome& so_far) {
+void ProgressBar::show(double share, const std::function<std::string()>& status) {
+  if (!terminal_ && wall_.seconds() >= next_line_at_) line(status());
+  if (!terminal_ || share < drawn_share_ + 0.001) return;
+  drawn_share_ = share;
+  const std::string filled(static_cast<std::size_t>(bar_width * std::min(share, 1.0)), '#');
+  // A line that wraps could not be erased.
+  const std::string bar = fmt::format("|{:<{}}| {}", filled, bar_width, status());
+  fmt::print(stderr, "{}{}", erase_line, bar.substr(0, terminal_width() - 1));
+}
+
+void ProgressBar::line(const std::string& text) {
+  fmt::print(stderr, "{}{}\n", terminal_ ? erase_line : "", text);
+  next_line_at_ = wall_.seconds() + seconds_between_lines;
+  drawn_share_ = -1;
+}
+
+SweepProgress::SweepProgress(const std::vector<Outcome>& outcomes) : bar_(seconds_between_lines) {
+  for (const Outcome& outcome : outcomes) planned_.push_back(outcome.planned);
+}
+
+void SweepProgress::evaluated(const Outcome& so_far) {
   const Evaluation& last = so_far.evaluations.back();
   if (!last.ok()) {
-    line(fmt::format("{} {}: {}: {}", to_string(so_far.problem), to_string(last.config),
-                     to_string(last.status), last.reason));
+    bar_.line(fmt::format("{} {}: {}: {}", to_string(so_far.problem), to_string(last.config),
+                          to_string(last.status), last.reason));
   }
-  const std::size_t done = std::min(planned_, before_this_problem_ + so_far.evaluations.size());
-  const std::string status = fmt::format("[{}/{}] {}", done, planned_, to_string(so_far.problem));
-  if (terminal_) {
-    // A line that wraps could not be erased.
-    const std::string bar = fmt::format(
-        "|{:<{}}| {}", std::string(bar_width * done / planned_, '#'), bar_width, status);
-    fmt::print(stderr, "{}{}", erase_line, bar.substr(0, terminal_width() - 1));
-  } else if (since_last_line_.seconds() >= seconds_between_lines) {
-    line(status);
-    since_last_line_ = {};
-  }
+  const std::size_t done = so_far.evaluations.size();
+  bar_.show(static_cast<double>(before_this_problem_ + done) / total(so_far),
+            [&] { return count(so_far, done); });
 }
 
-void ProgressDisplay::finished(const Outcome& outcome) {
+void SweepProgress::finished(const Outcome& outcome) {
+  if (!bar_.on_terminal()) {
+    bar_.line(fmt::format(
+        "{}: {}", count(outcome, outcome.planned),
+        outcome.best ? format_milliseconds(outcome.best->timing.median_ms) : "no winner"));
+  }
   before_this_problem_ += outcome.planned;
-  if (terminal_) return;
-  since_last_line_ = {};
-  line(fmt::format(
-      "[{}/{}] {}: {}", before_this_problem_, planned_, to_string(outcome.problem),
-      outcome.best ? format_milliseconds(outcome.best->timing.median_ms) : "no winner"));
+  planned_.erase(planned_.begin());
 }
 
-void ProgressDisplay::line(const std::string& text) const {
-  fmt::print(stderr, "{}{}\n", terminal_ ? erase_line : "", text);
+std::string SweepProgress::count(const Outcome& outcome, std::size_t evaluations) const {
+  return fmt::format("[{}/{}] {}", before_this_problem_ + evaluations, total(outcome),
+                     to_string(outcome.problem));
+}
+
+// A cost model may have cut this problem's list short.
+std::size_t SweepProgress::total(const Outcome& outcome) const {
+  return std::accumulate(planned_.begin() + 1, planned_.end(),
+                         before_this_problem_ + outcome.planned);
 }
 
 }  // namespace tilewright

@@ -1,31 +1,52 @@
+// Progress on standard error: a bar on a terminal, and plain lines in a log.
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <string>
+#include <vector>
 
 #include "io/stopwatch.hpp"
 #include "tuner/tuner.hpp"
 
 namespace tilewright {
 
-/// Shows a sweep's progress on standard error: a bar on a terminal, and plain lines in a log.
-class ProgressDisplay {
+class ProgressBar {
  public:
-  explicit ProgressDisplay(std::size_t planned_evaluations);
-  ProgressDisplay(const ProgressDisplay&) = delete;
-  ProgressDisplay& operator=(const ProgressDisplay&) = delete;
-  ~ProgressDisplay();
+  /// A log gets its first line after that long, and then one every ten seconds.
+  explicit ProgressBar(double quiet_seconds);
+  ProgressBar(const ProgressBar&) = delete;
+  ProgressBar& operator=(const ProgressBar&) = delete;
+  ~ProgressBar();
+
+  /// Cheap when there is nothing new to show, and then it does not call `status`.
+  void show(double share, const std::function<std::string()>& status);
+  /// A line that stays.
+  void line(const std::string& text);
+  bool on_terminal() const { return terminal_; }
+
+ private:
+  bool terminal_;
+  Stopwatch wall_;
+  double next_line_at_;
+  double drawn_share_ = -1;
+};
+
+class SweepProgress {
+ public:
+  /// With the evaluations that each problem is expected to get.
+  explicit SweepProgress(const std::vector<Outcome>& outcomes);
 
   void evaluated(const Outcome& so_far);
   void finished(const Outcome& outcome);
 
  private:
-  void line(const std::string& text) const;
+  std::string count(const Outcome& outcome, std::size_t evaluations) const;
+  std::size_t total(const Outcome& outcome) const;
 
-  bool terminal_;
-  std::size_t planned_;
+  ProgressBar bar_;
+  std::vector<std::size_t> planned_;  ///< For this problem and those after it.
   std::size_t before_this_problem_ = 0;
-  Stopwatch since_last_line_;
 };
 
 }  // namespace tilewright

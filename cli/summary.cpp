@@ -6,7 +6,7 @@
 #include <set>
 
 #include "cli/table.hpp"
-#include "kernels/operations.hpp"
+#include "tuner/frontier.hpp"
 
 namespace tilewright {
 namespace {
@@ -20,19 +20,19 @@ struct Fastest : std::map<Key, double> {
   }
 };
 
-std::string rate(const Problem& problem, double time_ms) {
-  const Work work = find_matrix_operation(problem.op).work(problem);
+std::string rate(const Operations& operations, const Problem& problem, double time_ms) {
+  const Work work = find_operation(operations, problem.op).work(problem);
   if (work.flops > 0) return fmt::format("{:.3g} TFLOP/s", work.flops / time_ms / 1e9);
   return fmt::format("{:.4g} GB/s", work.bytes / time_ms / 1e6);
 }
 
-void print_winners(const std::vector<Outcome>& outcomes) {
+void print_winners(const std::vector<Outcome>& outcomes, const Operations& operations) {
   std::vector<Row> rows = {{"problem", "time", "rate", "of ceiling", "peak memory", "winner"}};
   for (const Outcome& outcome : outcomes) {
     if (!outcome.best) continue;
     const double time = outcome.best->timing.median_ms;
     rows.push_back({to_string(outcome.problem), format_milliseconds(time),
-                    rate(outcome.problem, time),
+                    rate(operations, outcome.problem, time),
                     outcome.ceiling.time_ms == 0
                         ? "-"
                         : fmt::format("{:.0f}% of {}", 100 * outcome.ceiling.time_ms / time,
@@ -48,14 +48,15 @@ Shape tile_of(const Config& config) {
   for (const auto& [name, value] : config.values) {
     if (name.starts_with("tile")) sides.push_back(value);
   }
+  if (sides.empty() && config.values.contains("threads")) sides = {config["threads"]};  // A map's.
   return sides;
 }
 
-void print_ladder(const Outcome& outcome, const DeviceInfo& device) {
+void print_ladder(const Outcome& outcome, const Operations& operations, const DeviceInfo& device) {
   std::vector<Row> rows;
   double bottom_ms = 0;
   for (const Space& rung :
-       find_matrix_operation(outcome.problem.op).spaces(outcome.problem, device)) {
+       find_operation(operations, outcome.problem.op).spaces(outcome.problem, device)) {
     Fastest<Shape> by_tile;
     for (const Evaluation& evaluation : outcome.evaluations) {
       if (!evaluation.ok() || evaluation.config.variant != rung.variant) continue;
@@ -69,7 +70,7 @@ void print_ladder(const Outcome& outcome, const DeviceInfo& device) {
       tiles.push_back(fmt::format("{}: {}", format_shape(tile), format_milliseconds(time)));
     }
     if (rows.empty()) bottom_ms = least;
-    Row row = {rung.variant, format_milliseconds(least), rate(outcome.problem, least),
+    Row row = {rung.variant, format_milliseconds(least), rate(operations, outcome.problem, least),
                fmt::format("{:.1f}x", bottom_ms / least), "by tile"};
     constexpr std::size_t tiles_on_a_line = 4;
     for (std::size_t i = 0; i < tiles.size(); ++i) {
@@ -84,34 +85,59 @@ void print_ladder(const Outcome& outcome, const DeviceInfo& device) {
 
 void print_streams(const Outcome& outcome) {
   std::set<std::int64_t> counts;
-  std::map<std::int64_t, Fastest<std::int64_t>> by_chunk;
+  std::map<std::pair<std::string, std::int64_t>, Fastest<std::int64_t>> by_chunk;
   for (const Evaluation& evaluation : outcome.evaluations) {
     if (!evaluation.ok()) continue;
-    counts.insert(evaluation.config["streams"]);
-    by_chunk[evaluation.config["chunk"]].add(evaluation.config["streams"], evaluation);
+    const Config& config = evaluation.config;
+    const char* way = !config.values.contains("pin") ? ""
+                      : config["pin"] == 1           ? ", pinning"
+                                                     : ", staging";
+    counts.insert(config["streams"]);
+    by_chunk[{config.variant + way, config["chunk"]}].add(config["streams"], evaluation);
   }
-  std::vector<Row> rows = {{"chunk"}};
+  std::vector<Row> rows = {{"variant", "chunk"}};
   for (const std::int64_t count : counts) rows[0].push_back(fmt::format("streams={}", count));
-  for (const auto& [chunk, times] : by_chunk) {
-    Row& row = rows.emplace_back(Row{std::to_string(chunk)});
+  for (const auto& [key, times] : by_chunk) {
+    Row& row = rows.emplace_back(Row{key.first, std::to_string(key.second)});
     for (const std::int64_t count : counts) {
       row.push_back(times.contains(count) ? format_milliseconds(times.at(count)) : "-");
     }
   }
-  fmt::print("\nStreams for {}\n", to_string(outcome.problem));
+  fmt::print("\nStreams for {} (the winner's bottleneck: {})\n", to_string(outcome.problem),
+             outcome.best->bottleneck);
   print_table(rows, "  ");
+  if (outcome.ranked) {
+    fmt::print("  A cost model chose these from {}. `--strategy exhaustive` times them all.\n",
+               outcome.space_size);
+  }
+}
+
+void print_frontier(const Frontier& frontier) {
+  std::vector<Row> rows = {{"limit", "peak memory", "time", "over the best"}};
+  for (const Frontier::Point& point : frontier.points) {
+    rows.push_back({exact_bytes(point.limit), format_bytes(point.peak_bytes),
+                    format_milliseconds(point.time_ms),
+                    fmt::format("{:.0f}%", 100 * (point.time_ms / frontier.best_ms() - 1)),
+                    point.gains ? "" : "no gain"});
+  }
+  fmt::print("\nTime against memory for {}\n", to_string(frontier.problem));
+  print_table(rows, "  ");
+  fmt::print("  The smallest limit within 5% of the best time is {}.\n",
+             exact_bytes(frontier.sufficient_limit()));
 }
 
 }  // namespace
 
-void print_summary(const std::vector<Outcome>& outcomes, const DeviceInfo& device) {
-  print_winners(outcomes);
+void print_summary(const std::vector<Outcome>& outcomes, const Operations& operations,
+                   const DeviceInfo& device) {
+  print_winners(outcomes, operations);
   for (const Outcome& outcome : outcomes) {
-    if (outcome.best && !outcome.problem.streamed()) print_ladder(outcome, device);
+    if (outcome.best && !outcome.problem.streamed()) print_ladder(outcome, operations, device);
   }
   for (const Outcome& outcome : outcomes) {
     if (outcome.best && outcome.problem.streamed()) print_streams(outcome);
   }
+  for (const Frontier& frontier : frontiers(outcomes)) print_frontier(frontier);
   for (const Outcome& outcome : outcomes) {
     if (!outcome.unbeaten) continue;
     fmt::print("\nFor {}, best.json keeps the faster {} ({}), which this search left out.\n",

@@ -6,8 +6,9 @@
 
 namespace tilewright {
 
-/// The tables that end a sweep: the winners, each ladder by tile, and host data by chunk and
-/// streams.
-void print_summary(const std::vector<Outcome>& outcomes, const DeviceInfo& device);
+/// The tables that end a sweep: the winners, each ladder by tile, host data by chunk and streams,
+/// and time against memory.
+void print_summary(const std::vector<Outcome>& outcomes, const Operations& operations,
+                   const DeviceInfo& device);
 
 }  // namespace tilewright

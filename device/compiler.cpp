@@ -37,11 +37,16 @@ std::vector<const char*> c_strings(const std::vector<std::string>& texts) {
   return pointers;
 }
 
-std::string first_error(const std::string& log) {
+/// With the file's own name, in place of its copy's in the cache.
+std::string first_error(const std::string& log, const fs::path& source_folder) {
   const std::vector<std::string> lines = split(log, '\n');
-  const auto found = std::ranges::find_if(
-      lines, [](const std::string& line) { return line.find("error") != std::string::npos; });
-  return found != lines.end() ? *found : lines.front();
+  const auto found = std::ranges::find_if(lines, [](const std::string& line) {
+    return line.find("error: ") != std::string::npos || line.find("error #") != std::string::npos ||
+           line.starts_with("ptxas error") || line.starts_with("ptxas fatal");
+  });
+  const std::string& line = found != lines.end() ? *found : lines.front();
+  const std::string prefix = source_folder / "";
+  return line.starts_with(prefix) ? line.substr(prefix.size()) : line;
 }
 
 /// The number in "Used 32 registers" or in "0 bytes spill stores", given the words behind it.
@@ -85,7 +90,8 @@ Cubin run_nvrtc(const KernelSource& source, const std::vector<std::string>& opti
   check(nvrtcGetProgramLog(program, log.data()), "nvrtcGetProgramLog");
   log.pop_back();  // The size counts the terminator.
   if (status != NVRTC_SUCCESS) {
-    throw CompileError(fmt::format("{} does not compile: {}", source.name, first_error(log)));
+    throw CompileError(
+        fmt::format("{} does not compile: {}", source.name, first_error(log, source_folder)));
   }
 
   check(nvrtcGetCUBINSize(program, &size), "nvrtcGetCUBINSize");
@@ -121,6 +127,10 @@ std::vector<std::string> compiler_options(const KernelSource& source, int capabi
                                       "--std=c++20", "-lineinfo", "--ptxas-options=-v"};
   // NVRTC's own cache starts the driver in every compiling process.
   if (nvrtc_version() >= std::pair(12, 9)) options.emplace_back("--no-cache");
+  if (source.toolkit_headers) {
+    options.emplace_back("-I" TILEWRIGHT_TOOLKIT_HEADERS);
+    options.emplace_back("-I" TILEWRIGHT_TOOLKIT_HEADERS "/cccl");  // <cuda/std/...>, from CUDA 13.
+  }
   for (const auto& [name, value] : source.macros) {
     options.push_back(fmt::format("-D{}={}", name, value));
   }

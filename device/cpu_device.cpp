@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <chrono>
 #include <condition_variable>
 #include <cstring>
 #include <deque>
@@ -16,8 +17,20 @@
 namespace tilewright {
 namespace {
 
+using Clock = std::chrono::steady_clock;
+
 struct CpuEvent final : Event {
-  std::shared_future<void> reached;
+  bool reached() const override {
+    return !moment.valid() || moment.wait_for(Clock::duration::zero()) == std::future_status::ready;
+  }
+
+  double seconds_since(const Event& other) const override {
+    return std::chrono::duration<double>(moment.get() -
+                                         static_cast<const CpuEvent&>(other).moment.get())
+        .count();
+  }
+
+  std::shared_future<Clock::time_point> moment;
 };
 
 /// Does its work at once, on the calling thread.
@@ -46,21 +59,26 @@ class InlineStream : public Stream {
   void call(std::function<void()> task) override { task(); }
 
   void record(Event& event) final {
-    auto promise = std::make_shared<std::promise<void>>();
-    static_cast<CpuEvent&>(event).reached = promise->get_future().share();
-    call([promise] { promise->set_value(); });
+    auto promise = std::make_shared<std::promise<Clock::time_point>>();
+    static_cast<CpuEvent&>(event).moment = promise->get_future().share();
+    post([promise] { promise->set_value(Clock::now()); });
   }
 
   void wait(const Event& event) final {
-    const std::shared_future<void>& reached = static_cast<const CpuEvent&>(event).reached;
-    if (reached.valid()) call([reached] { reached.wait(); });
+    const auto& moment = static_cast<const CpuEvent&>(event).moment;
+    if (moment.valid()) post([moment] { moment.wait(); });
   }
 
   void synchronize() override {}
   CUstream_st* handle() const final { return nullptr; }
+
+ protected:
+  /// Like `call`, but the task runs even after another has failed.
+  virtual void post(std::function<void()> task) { task(); }
 };
 
-/// Queues its work for a thread of its own. A task's exception surfaces in `synchronize`.
+/// Queues its work for a thread of its own. Once a task has thrown, the rest are skipped, and every
+/// `call` throws the same until `synchronize` has.
 class ThreadStream final : public InlineStream {
  public:
   explicit ThreadStream(const std::string& name)
@@ -70,10 +88,10 @@ class ThreadStream final : public InlineStream {
         }) {}
 
   void call(std::function<void()> task) override {
-    std::unique_lock lock(mutex_);
-    changed_.wait(lock, [&] { return tasks_.size() < queue_limit; });
-    tasks_.push_back(std::move(task));
-    changed_.notify_all();
+    if (const std::exception_ptr thrown = failure()) std::rethrow_exception(thrown);
+    post([this, task = std::move(task)] {
+      if (!failure()) task();
+    });
   }
 
   void synchronize() override {
@@ -86,19 +104,31 @@ class ThreadStream final : public InlineStream {
   // A plan can have millions of steps, and they must not all wait in memory.
   static constexpr std::size_t queue_limit = 256;
 
+  std::exception_ptr failure() {
+    const std::scoped_lock lock(mutex_);
+    return failure_;
+  }
+
+  void post(std::function<void()> task) override {
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [&] { return tasks_.size() < queue_limit; });
+    tasks_.push_back(std::move(task));
+    changed_.notify_all();
+  }
+
   void serve(const std::stop_token& stop) {
     std::unique_lock lock(mutex_);
     while (changed_.wait(lock, stop, [&] { return !tasks_.empty(); })) {
       const std::function<void()> task = std::move(tasks_.front());
       lock.unlock();
-      std::exception_ptr failure;
+      std::exception_ptr thrown;
       try {
         task();
       } catch (...) {
-        failure = std::current_exception();
+        thrown = std::current_exception();
       }
       lock.lock();
-      if (!failure_) failure_ = failure;
+      if (!failure_) failure_ = thrown;
       tasks_.pop_front();  // Only now, so that an empty queue means that all is done.
       changed_.notify_all();
     }
@@ -117,7 +147,9 @@ class CpuDevice final : public Device {
 
   std::size_t free_bytes() const override { return available_host_bytes(); }
   Memory allocate(std::size_t bytes, Place /*place*/) override { return allocate_pageable(bytes); }
-  Place place_of(const void* /*pointer*/) const override { return Place::device; }
+  Access access_to(const void* /*first*/, std::size_t /*bytes*/) const override {
+    return Access::resident;
+  }
 
   std::unique_ptr<Stream> create_stream(const std::string& name) override {
     return std::make_unique<ThreadStream>(name);

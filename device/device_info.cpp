@@ -30,7 +30,7 @@ int driver_version() {
 }
 
 DeviceInfo describe_cpu() {
-  const int threads = omp_get_max_threads();
+  const int threads = host_threads();
   const auto l2_per_core = std::max<long>(sysconf(_SC_LEVEL2_CACHE_SIZE), 256 * kib);
   // The thread count is part of the name, because winners and times depend on it.
   return {.name = fmt::format("CPU {} ({} thread{})", system_fact("/proc/cpuinfo", "model name"),
@@ -78,6 +78,8 @@ std::string DeviceInfo::folder_name() const {
   if (folder.ends_with('-')) folder.pop_back();
   return folder;
 }
+
+int host_threads() { return omp_get_max_threads(); }
 
 int gpu_count() {
   const int driver = driver_version();

@@ -27,6 +27,9 @@ struct DeviceInfo {
   std::string folder_name() const;   ///< "nvidia-h200".
 };
 
+/// The cores that this process may use, or OMP_NUM_THREADS.
+int host_threads();
+
 /// 0 without a driver or a GPU. A driver that is too old is an Error, and never "no GPU".
 int gpu_count();
 

@@ -6,18 +6,34 @@
 
 #include "device/cuda_check.hpp"
 #include "device/device.hpp"
+#include "device/gpu_access.hpp"
 #include "io/quantities.hpp"
 
 namespace tilewright {
 namespace {
 
 struct GpuEvent final : Event {
-  GpuEvent() {
-    check(cudaEventCreateWithFlags(&handle, cudaEventDisableTiming), "cudaEventCreate");
+  explicit GpuEvent(unsigned flags) {
+    check(cudaEventCreateWithFlags(&handle, flags), "cudaEventCreate");
   }
   GpuEvent(const GpuEvent&) = delete;
   GpuEvent& operator=(const GpuEvent&) = delete;
   ~GpuEvent() override { cudaEventDestroy(handle); }
+
+  bool reached() const override {
+    const cudaError_t status = cudaEventQuery(handle);
+    if (status != cudaErrorNotReady) check(status, "the work on the GPU");
+    return status == cudaSuccess;
+  }
+
+  double seconds_since(const Event& other) const override {
+    cudaEvent_t start = static_cast<const GpuEvent&>(other).handle;
+    for (cudaEvent_t event : {start, handle})
+      check(cudaEventSynchronize(event), "the work on the GPU");
+    float milliseconds = 0;
+    check(cudaEventElapsedTime(&milliseconds, start, handle), "cudaEventElapsedTime");
+    return milliseconds / 1e3;
+  }
 
   cudaEvent_t handle = nullptr;
 };
@@ -104,15 +120,10 @@ class GpuDevice final : public Device {
     return {static_cast<std::byte*>(data), cudaFree};
   }
 
-  Place place_of(const void* pointer) const override {
-    cudaPointerAttributes attributes{};
-    check(cudaPointerGetAttributes(&attributes, pointer), "cudaPointerGetAttributes");
-    if (attributes.type == cudaMemoryTypeUnregistered) return Place::pageable;
-    if (attributes.type == cudaMemoryTypeManaged) return Place::device;
-    // Like pinned memory, another GPU's is in reach of our copies but not of our kernels.
-    const bool ours = attributes.type == cudaMemoryTypeDevice && attributes.device == info().index;
-    return ours ? Place::device : Place::pinned;
+  Access access_to(const void* first, std::size_t bytes) const override {
+    return access_from_gpu(info().index, first, bytes);
   }
+  Memory pin(void* first, std::size_t bytes) override { return pin_for_a_while(first, bytes); }
 
   std::unique_ptr<Stream> create_stream(const std::string& name) override {
     cudaStream_t handle = nullptr;
@@ -122,7 +133,12 @@ class GpuDevice final : public Device {
   }
 
   Stream& callers_stream(cudaStream_t handle) override { return borrowed_ = GpuStream(handle); }
-  std::unique_ptr<Event> create_event() override { return std::make_unique<GpuEvent>(); }
+  std::unique_ptr<Event> create_event() override {
+    return std::make_unique<GpuEvent>(cudaEventDisableTiming);
+  }
+  std::unique_ptr<Event> create_timed_event() override {
+    return std::make_unique<GpuEvent>(cudaEventDefault);
+  }
 
  private:
   GpuStream borrowed_{nullptr};
@@ -133,6 +149,11 @@ class GpuDevice final : public Device {
 std::unique_ptr<Device> open_gpu(const DeviceInfo& info) {
   require_supported_gpu(info);
   return std::make_unique<GpuDevice>(info);
+}
+
+std::size_t free_bytes_of(const DeviceInfo& info) {
+  const DeviceScope scope(info);
+  return open_device(info)->free_bytes();
 }
 
 DeviceScope::DeviceScope(const DeviceInfo& device) {

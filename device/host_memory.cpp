@@ -27,7 +27,7 @@ Memory allocate_pinned(std::size_t bytes) {
   Memory pages = allocate_pageable(bytes);
 #pragma omp parallel for
   for (std::size_t offset = 0; offset < bytes; offset += 4 * kib) pages.get()[offset] = {};
-  check(cudaHostRegister(pages.get(), bytes, cudaHostRegisterMapped),
+  check(cudaHostRegister(pages.get(), bytes, cudaHostRegisterMapped | cudaHostRegisterPortable),
         fmt::format("pinning {} of host memory", format_bytes(bytes)));
   auto unpin = [unmap = pages.get_deleter()](std::byte* data) {
     cudaHostUnregister(data);
@@ -47,6 +47,14 @@ std::size_t available_host_bytes() {
     available = std::min(available, container_limit - std::min(container_limit, anonymous));
   }
   return available;
+}
+
+void require_host_room(double bytes) {
+  const std::size_t available = available_host_bytes();
+  if (bytes <= static_cast<double>(available)) return;
+  throw OutOfMemory(fmt::format("{} is needed, and the host has {} left",
+                                format_bytes(static_cast<std::size_t>(std::min(bytes, 0x1p63))),
+                                format_bytes(available)));
 }
 
 std::string system_fact(const char* file, const std::string& name) {

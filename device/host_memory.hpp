@@ -13,12 +13,16 @@ using Memory = std::unique_ptr<std::byte, std::function<void(std::byte*)>>;
 /// Ordinary pageable memory, on huge pages where the system grants them.
 Memory allocate_pageable(std::size_t bytes);
 
-/// Page-locked memory that the current GPU can reach. Pages are touched by all cores and then
+/// Page-locked memory that every GPU can reach. Pages are touched by all cores and then
 /// registered, which is many times faster than `cudaMallocHost`.
 Memory allocate_pinned(std::size_t bytes);
 
 /// What the process can still take without swapping, within its container's limit if it has one.
 std::size_t available_host_bytes();
+
+/// Throws OutOfMemory if that is more. Linux would grant it, and then kill the process for using
+/// it.
+void require_host_room(double bytes);
 
 /// The value behind "`name`:" in a file such as /proc/meminfo, or an empty text.
 std::string system_fact(const char* file, const std::string& name);

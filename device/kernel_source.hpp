@@ -16,6 +16,7 @@ struct KernelSource {
   std::string file;  ///< The member of `files` that defines it.
   SourceFiles files;
   std::map<std::string, std::string> macros;
+  bool toolkit_headers = false;  ///< Whether it may include the likes of <cuda_fp16.h>.
 
   bool operator==(const KernelSource&) const = default;
 };

@@ -11,6 +11,11 @@ namespace tilewright {
 class Event {
  public:
   virtual ~Event() = default;
+
+  /// Whether its stream has passed its latest recording. True if it has none.
+  virtual bool reached() const = 0;
+  /// Waits for both, which must be timed events that have been recorded.
+  virtual double seconds_since(const Event& other) const = 0;
 };
 
 /// A rectangle of bytes. Either side may be on the host or on the device.

@@ -1,4 +1,4 @@
-foreach(example transpose transpose_inplace gemm)
+foreach(example transpose transpose_inplace gemm map)
   add_executable(example-${example} ${example}.cpp)
   target_link_libraries(example-${example} PRIVATE Tilewright::tilewright)
 endforeach()

@@ -1,3 +1,11 @@
-add_library(tilewright_io STATIC files.cpp folders.cpp process.cpp quantities.cpp)
+add_library(tilewright_io STATIC
+  draft_file.cpp
+  file_matrix.cpp
+  files.cpp
+  folders.cpp
+  npy.cpp
+  process.cpp
+  python_literal.cpp
+  quantities.cpp)
 tilewright_floor(tilewright_io)
 target_link_libraries(tilewright_io PUBLIC tilewright_headers fmt::fmt)

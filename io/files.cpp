@@ -7,17 +7,14 @@
 
 #include <array>
 #include <cerrno>
-#include <random>
 #include <system_error>
 
+#include "io/draft_file.hpp"
 #include "tilewright/error.hpp"
 
 namespace tilewright {
-namespace {
 
 namespace fs = std::filesystem;
-
-constexpr mode_t default_permissions = 0666;
 
 void create_folder(const fs::path& folder) {
   std::error_code error;
@@ -35,8 +32,6 @@ void write_all(const Descriptor& file, std::string_view bytes, const fs::path& p
     bytes.remove_prefix(written);
   }
 }
-
-}  // namespace
 
 void throw_system_error(std::string_view action) {
   throw Error(fmt::format("cannot {}: {}", action, std::generic_category().message(errno)));
@@ -67,20 +62,9 @@ void replace_file(const fs::path& path, std::string_view contents) {
     write_all(Descriptor(open(path.c_str(), O_WRONLY | O_CLOEXEC)), contents, path);
     return;
   }
-  create_folder(path.parent_path());
-  const fs::path target = fs::weakly_canonical(path);  // A symbolic link stays one.
-  const std::string draft = fmt::format("{}.{:08x}.tmp", target.string(), std::random_device{}());
-  const Descriptor file(
-      open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, default_permissions));
-  try {
-    write_all(file, contents, path);
-    if (fsync(file.get()) != 0 || rename(draft.c_str(), target.c_str()) != 0) {
-      throw_system_error("write " + path.string());
-    }
-  } catch (...) {
-    unlink(draft.c_str());
-    throw;
-  }
+  DraftFile draft(path, contents.size());
+  write_all(draft.file(), contents, path);
+  draft.publish();
 }
 
 void append_line(const fs::path& path, std::string_view line) {

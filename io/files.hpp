@@ -7,6 +7,8 @@
 
 namespace tilewright {
 
+inline constexpr unsigned default_permissions = 0666;
+
 /// Throws an Error that says "cannot `action`" and why, from `errno`.
 [[noreturn]] void throw_system_error(std::string_view action);
 
@@ -26,6 +28,12 @@ class Descriptor {
  private:
   int fd_;
 };
+
+/// With its parents. An empty path is the current folder.
+void create_folder(const std::filesystem::path& folder);
+
+/// `path` is for the error's text.
+void write_all(const Descriptor& file, std::string_view bytes, const std::filesystem::path& path);
 
 /// Throws InputError if the file cannot be read.
 std::string read_file(const std::filesystem::path& path);

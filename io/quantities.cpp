@@ -95,6 +95,15 @@ std::int64_t parse_integer(std::string_view text) {
   throw InputError(fmt::format("'{}' is not a whole number: write one such as 64", text));
 }
 
+double parse_real(std::string_view text) {
+  const char* const last = text.data() + text.size();
+  double value = 0;
+  const auto [end, error] =
+      std::from_chars(text.data() + (text.starts_with('+') ? 1 : 0), last, value);
+  if (error == std::errc{} && end == last) return value;
+  throw InputError(fmt::format("'{}' is not a number: write one such as 3 or -2.5e-3", text));
+}
+
 std::vector<std::string> split(std::string_view text, char separator) {
   std::vector<std::string> pieces;
   while (true) {

@@ -25,6 +25,7 @@ Shape parse_shape(std::string_view text);
 double parse_seconds(std::string_view text);
 
 std::int64_t parse_integer(std::string_view text);
+double parse_real(std::string_view text);
 
 /// The pieces between separators, without surrounding spaces.
 std::vector<std::string> split(std::string_view text, char separator);

@@ -1,6 +1,7 @@
 add_library(tilewright_kernels STATIC
   context.cpp
   default_sweep.cpp
+  explain.cpp
   guarded_matrix.cpp
   matrix.cpp
   matrix_operation.cpp
@@ -8,15 +9,35 @@ add_library(tilewright_kernels STATIC
   routine.cpp
   runtime.cpp
   variant.cpp
+  files/copy_plan.cpp
+  files/file_job.cpp
+  files/gemm_files.cpp
+  files/map_files.cpp
+  files/pass.cpp
+  files/transpose_files.cpp
   gemm/cpu_blas.cpp
   gemm/cpu_tiled.cpp
   gemm/gemm.cpp
   gemm/operation.cpp
   gemm/plan.cpp
+  gemm/resident_input_plan.cpp
+  gemm/resident_output_plan.cpp
   gemm/variants.cpp
   gemm/workload.cpp
+  map/function.cpp
+  map/map.cpp
+  map/operation.cpp
+  map/plan.cpp
+  map/workload.cpp
+  streaming/copy_pool.cpp
+  streaming/cost_model.cpp
+  streaming/host_copy.cpp
   streaming/link.cpp
+  streaming/link_carrier.cpp
+  streaming/meter.cpp
   streaming/pipeline.cpp
+  streaming/plan.cpp
+  streaming/stager.cpp
   transpose/cpu_blocked.cpp
   transpose/cpu_diagonal.cpp
   transpose/cpu_naive.cpp

@@ -1,13 +1,10 @@
 #include "kernels/guarded_matrix.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cstring>
 #include <vector>
 
 #include "io/quantities.hpp"
-#include "tilewright/error.hpp"
 
 namespace tilewright {
 namespace {
@@ -24,11 +21,7 @@ GuardedMatrix::GuardedMatrix(const Matrix& shape, int element_bytes, Place place
       matrix_(shape),
       stream_(device.create_stream("tilewright check")) {
   const bool on_gpu = place == Place::device && device.info().is_gpu();
-  // Linux would grant the memory, and then kill the process for using it.
-  if (const std::size_t available = available_host_bytes(); !on_gpu && bytes_ > available) {
-    throw OutOfMemory(fmt::format("a matrix takes {}, and the host has {} left",
-                                  format_bytes(bytes_), format_bytes(available)));
-  }
+  if (!on_gpu) require_host_room(static_cast<double>(bytes_));
   memory_ = device.allocate(bytes_ + 2 * guard_bytes, place);
   matrix_.data = memory_.get() + guard_bytes;
   if (on_gpu) staging_ = device.allocate(std::clamp(bytes_, kib, band_bytes), Place::pinned);
@@ -43,9 +36,10 @@ void GuardedMatrix::poison() {
   }
   std::memset(memory_.get(), poison_byte, guard_bytes);
   std::memset(memory_.get() + guard_bytes + bytes_, poison_byte, guard_bytes);
-  write([&](const Segment& part) {
-    std::memset(part.data, poison_byte, part.count * element_bytes_);
-  });
+  std::byte* const data = memory_.get() + guard_bytes;
+#pragma omp parallel for if (bytes_ > mib)
+  for (std::size_t done = 0; done < bytes_; done += mib)
+    std::memset(data + done, poison_byte, std::min(mib, bytes_ - done));
 }
 
 bool GuardedMatrix::guards_intact() {
@@ -82,10 +76,10 @@ void GuardedMatrix::visit_band(const Visitor& visit, Index first, Index count,
 #pragma omp parallel for schedule(dynamic, 4) if (count > 4 * elements_per_task)
   for (Index start = 0; start < count; start += elements_per_task) {
     const Index end = std::min(count, start + elements_per_task);
-    Index row = (first + start) / matrix_.cols;
-    Index col = (first + start) % matrix_.cols;
+    Index row = (first + start) / visited_cols_;
+    Index col = (first + start) % visited_cols_;
     for (Index at = start; at < end; ++row, col = 0) {
-      const Index length = std::min(end - at, matrix_.cols - col);
+      const Index length = std::min(end - at, visited_cols_ - col);
       visit({row, col, length, data + at * element_bytes_});
       at += length;
     }

@@ -43,6 +43,9 @@ class GuardedMatrix {
   void write(const Visitor& visit);
   void read(const Visitor& visit);
 
+  /// From now on they see it as one long row, so that short rows do not each cost a call.
+  void visit_as_one_row() { visited_cols_ = elements(matrix_); }
+
  private:
   void visit_bands(const Visitor& visit, bool writing);
   void visit_band(const Visitor& visit, Index first, Index count, std::byte* data) const;
@@ -51,6 +54,7 @@ class GuardedMatrix {
   std::size_t bytes_;
   Memory memory_;
   Matrix matrix_;
+  Index visited_cols_ = matrix_.cols;
   Memory staging_;  ///< Only where the host cannot reach the matrix.
   std::unique_ptr<Stream> stream_;
 };

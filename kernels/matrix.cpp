@@ -41,6 +41,13 @@ int element_bytes(std::string_view dtype) {
   return dtype == "c128" ? 16 : 0;
 }
 
+std::string_view dtype_of_size(std::size_t bytes) {
+  for (const std::string_view dtype : {"u8", "f16", "f32", "f64", "c128"}) {
+    if (static_cast<std::size_t>(element_bytes(dtype)) == bytes) return dtype;
+  }
+  return {};
+}
+
 void require_well_formed(const Matrix& matrix, std::string_view name, int element_bytes) {
   const auto refuse = [&](const std::string& fault) {
     throw InputError(fmt::format("{} ({}x{}) {}", name, matrix.rows, matrix.cols, fault));

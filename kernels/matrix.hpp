@@ -1,6 +1,7 @@
 // Arithmetic on untyped matrices, for the host.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <string_view>
 #include <type_traits>
@@ -16,10 +17,42 @@ constexpr Index round_up(Index value, Index step) { return divide_up(value, step
 /// 0 for a name that is not a type's.
 int element_bytes(std::string_view dtype);
 
+/// Only an element's size matters to a transpose, so one type stands for each. Empty if none does.
+std::string_view dtype_of_size(std::size_t bytes);
+
 /// With no data yet, and no gap between its rows.
 constexpr Matrix dense(Index rows, Index cols) { return {nullptr, rows, cols, cols}; }
 
 constexpr Index elements(const Matrix& matrix) { return matrix.rows * matrix.cols; }
+
+/// The same memory, read with rows and columns exchanged.
+constexpr Matrix transposed(const Matrix& matrix) {
+  return {matrix.data, matrix.cols, matrix.rows, matrix.stride, !matrix.column_major};
+}
+
+/// Row-major, as it lies in memory.
+constexpr Matrix as_stored(const Matrix& matrix) {
+  return matrix.column_major ? transposed(matrix) : matrix;
+}
+
+constexpr Index offset_of(const Matrix& matrix, Index row, Index col) {
+  return matrix.column_major ? col * matrix.stride + row : row * matrix.stride + col;
+}
+
+/// From its first element to the end of its last.
+constexpr std::size_t span_bytes(const Matrix& matrix, int element_bytes) {
+  return elements(matrix) == 0
+             ? 0
+             : (offset_of(matrix, matrix.rows - 1, matrix.cols - 1) + 1) * element_bytes;
+}
+
+/// Which of the operands, as an index.
+enum Role : int { role_a, role_b, role_c };
+inline constexpr std::array roles = {role_a, role_b, role_c};
+
+constexpr const Matrix& matrix_of(const Operands& operands, Role role) {
+  return role == role_a ? operands.a : role == role_b ? operands.b : operands.c;
+}
 
 constexpr Index tile_count(const Matrix& matrix, Index tile_rows, Index tile_cols) {
   return divide_up(matrix.rows, tile_rows) * divide_up(matrix.cols, tile_cols);
@@ -37,7 +70,7 @@ MatrixView<T> typed(const Matrix& matrix) {
 
 template <class Element>
 Element* address_of(const Matrix& matrix, Index row, Index col) {
-  return static_cast<Element*>(matrix.data) + row * matrix.stride + col;
+  return static_cast<Element*>(matrix.data) + offset_of(matrix, row, col);
 }
 
 /// An element as bytes, at any alignment.

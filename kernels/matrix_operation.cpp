@@ -18,13 +18,29 @@ constexpr double most_elements = 0x1p48;
 
 /// Part of the source hash on host data. Raise it when a plan or the pipeline changes how fast a
 /// configuration runs, so that older results are measured again.
-constexpr const char* streaming_revision = "1";
+constexpr const char* streaming_revision = "2";
 
 std::size_t limit_of(const Problem& problem) {
   return problem.memory_limit.value_or(std::numeric_limits<std::size_t>::max());
 }
 
+bool can_pin(const Problem& problem, const DeviceInfo& device) {
+  return problem.data == Place::pageable && device.is_gpu();
+}
+
 }  // namespace
+
+Placement Placement::of(Place place, const DeviceInfo& device) {
+  Access all = place == Place::pinned ? Access::mapped : Access::staged;
+  if (!device.is_gpu()) all = Access::copied;
+  if (place == Place::device) all = Access::resident;
+  return {.access = {all, all, all}};
+}
+
+void Placement::specialise(KernelSource& source) const {
+  if (column_major[role_a]) source.macros["A_COLUMN_MAJOR"] = "true";
+  if (column_major[role_b]) source.macros["B_COLUMN_MAJOR"] = "true";
+}
 
 const Variant& MatrixOperation::variant(std::string_view name) const {
   for (const auto* list : {&description_.variants, &description_.tile_variants}) {
@@ -34,11 +50,35 @@ const Variant& MatrixOperation::variant(std::string_view name) const {
   throw Error(fmt::format("{} has no variant {}", description_.name, name));
 }
 
-std::unique_ptr<Plan> MatrixOperation::plan(const Problem& problem, const Config& config) const {
-  return make_plan(problem.shape, {.element_bytes = element_bytes(problem.dtype),
-                                   .limit = limit_of(problem),
-                                   .streams = static_cast<int>(config["streams"]),
-                                   .chunk = config["chunk"]});
+void MatrixOperation::require_variant_for(const DeviceInfo& device) const {
+  if (std::ranges::count(description_.variants, device.is_gpu(), &Variant::on_gpu) > 0) return;
+  throw InputError(fmt::format("{} runs CUDA code, so it needs an NVIDIA GPU: it cannot run on {}",
+                               name(), device.name));
+}
+
+std::unique_ptr<Plan> MatrixOperation::plan(const Problem& problem, const Config& config,
+                                            const std::optional<Placement>& placement) const {
+  Budget budget = {.element_bytes = bytes_of(problem.dtype),
+                   .limit = limit_of(problem),
+                   .streams = static_cast<int>(config["streams"]),
+                   .chunk = config["chunk"]};
+  for (const Role role : roles) {
+    const bool resident = placement && placement->access[role] == Access::resident;
+    budget.layouts[role] = {resident || variant(config.variant).reaches_host,
+                            placement && placement->column_major[role]};
+  }
+  return make_plan(problem.shape, budget);
+}
+
+Shape MatrixOperation::shape_of(const Operands& matrices) const {
+  const std::array<Index, 3> all = sides(matrices);
+  return {all.begin(), all.begin() + std::ranges::count(description_.shape_form, 'x') + 1};
+}
+
+std::size_t MatrixOperation::resident_bytes(const Problem& problem) const {
+  const Operands matrices = operands(problem.shape);
+  return (elements(matrices.a) + elements(matrices.b) + elements(matrices.c)) *
+         bytes_of(problem.dtype);
 }
 
 Problem MatrixOperation::complete(Problem problem, const DeviceInfo& device) const {
@@ -49,9 +89,9 @@ Problem MatrixOperation::complete(Problem problem, const DeviceInfo& device) con
   }
   Shape& shape = problem.shape;
   if (shape.empty()) shape = {default_side(problem, device)};
-  const std::size_t sides = split(description_.shape_form, 'x').size();
-  if (shape.size() == 1) shape = Shape(sides, shape[0]);
-  if (shape.size() != sides || std::ranges::min(shape) < 1) {
+  const std::size_t count = shape_of({}).size();
+  if (shape.size() == 1) shape = Shape(count, shape[0]);
+  if (shape.size() != count || std::ranges::min(shape) < 1) {
     throw InputError(fmt::format("{} cannot be tuned for the shape {}: give {}, each 1 or more",
                                  name(), format_shape(shape), description_.shape_form));
   }
@@ -67,37 +107,50 @@ Problem MatrixOperation::complete(Problem problem, const DeviceInfo& device) con
 }
 
 std::vector<Space> MatrixOperation::spaces(const Problem& problem, const DeviceInfo& device) const {
-  const int bytes = element_bytes(problem.dtype);
+  require_variant_for(device);
+  const int bytes = bytes_of(problem.dtype);
   // A plan's tiles are small, so the size of a grid is a question only for resident data.
   const Operands launched = problem.streamed() ? Operands{} : operands(problem.shape);
   std::vector<Space> result;
   for (const Variant& own :
        problem.streamed() ? description_.tile_variants : description_.variants) {
-    if (own.on_gpu() != device.is_gpu()) continue;
+    if (own.on_gpu() != device.is_gpu() || !own.suits(problem.data)) continue;
     result.push_back(
         {own.name, own.parameters, [&own, launched, bytes, device](const Config& config) {
            return own.accepts(config, launched, bytes, device);
          }});
-    if (problem.streamed()) add_streaming(result.back(), problem);
+    if (problem.streamed()) add_streaming(result.back(), problem, device);
   }
   result.back().only_when_named = false;
   return result;
 }
 
-// The link matters more than the kernel here. So unless the user asks for more, the search keeps to
-// the top rung with its default values, and spends its time on streams and chunks.
-void MatrixOperation::add_streaming(Space& space, const Problem& problem) const {
-  space.only_when_named = true;
-  if (const std::optional<Config> usual = space.default_config()) {
-    for (Parameter& parameter : space.parameters) parameter.values = {(*usual)[parameter.name]};
+void MatrixOperation::add_streaming(Space& space, const Problem& problem,
+                                    const DeviceInfo& device) const {
+  if (variant(space.variant).reaches_host) {
+    // With nothing to overlap and no slot to fit, tiles only set the order of the work.
+    space.parameters.push_back({"streams", {1}});
+    space.parameters.push_back({"chunk", {2048, 4096}});
+  } else {
+    // The link matters more than the kernel here. So unless the user asks for more, the search
+    // keeps to the top rung with its default values, and spends its time on streams and chunks.
+    space.only_when_named = true;
+    if (const std::optional<Config> usual = space.default_config();
+        usual && !description_.tunes_tile_variants) {
+      for (Parameter& parameter : space.parameters) parameter.values = {(*usual)[parameter.name]};
+    }
+    const Index chunk = first_chunk(problem);
+    if (can_pin(problem, device)) space.parameters.push_back({"pin", {0, 1}});
+    space.parameters.push_back({"streams", {2, 4, 8, 1}});
+    space.parameters.push_back({"chunk", {chunk, chunk / 2, chunk / 4}});
   }
-  const Index chunk = first_chunk(problem);
-  space.parameters.push_back({"streams", {4, 2, 8, 1}});
-  space.parameters.push_back({"chunk", {chunk, chunk / 2, chunk / 4}});
   space.constraint = [this, problem, kernel_accepts = space.constraint](const Config& config) {
-    return config["streams"] >= 1 && config["streams"] <= most_streams &&
-           config["chunk"] >= least_chunk && config["chunk"] <= most_chunk &&
-           kernel_accepts(config) && peak_bytes(problem, config) <= limit_of(problem);
+    const auto within = [&](const char* name, Index least, Index most) {
+      return !config.values.contains(name) || (config[name] >= least && config[name] <= most);
+    };
+    return within("streams", 1, most_streams) && within("chunk", least_chunk, most_chunk) &&
+           within("pin", 0, 1) && kernel_accepts(config) &&
+           peak_bytes(problem, config) <= limit_of(problem);
   };
 }
 
@@ -105,13 +158,21 @@ Index MatrixOperation::first_chunk(const Problem& problem) const {
   return std::max(4 * least_chunk, largest_chunk(problem, limit_of(problem)));
 }
 
-// The chunk of a tiny problem or limit would cut a large one into millions of steps.
-Config MatrixOperation::rescale(Config config, const Problem& wanted, const Problem& stored) const {
+Config MatrixOperation::rescale(Config config, const Problem& wanted, const Problem& stored,
+                                const DeviceInfo& device) const {
   const auto chunk = config.values.find("chunk");
-  if (chunk == config.values.end()) return config;
-  const Index largest = first_chunk(wanted);
+  const auto own = std::ranges::find(description_.tile_variants, config.variant, &Variant::name);
+  if (chunk == config.values.end() || own == description_.tile_variants.end() || own->reaches_host)
+    return config;
+
+  // The chunk of a tiny problem or limit would cut a large one into millions of steps.
   const double share = static_cast<double>(chunk->second) / first_chunk(stored);
-  chunk->second = static_cast<Index>(std::clamp(share, 0.25, 1.0) * largest);
+  chunk->second = static_cast<Index>(std::clamp(share, 0.25, 1.0) * first_chunk(wanted));
+  if (can_pin(wanted, device)) {
+    config.values.try_emplace("pin", 0);
+  } else {
+    config.values.erase("pin");
+  }
   return config;
 }
 
@@ -123,11 +184,15 @@ std::optional<KernelSource> MatrixOperation::kernel(const Problem& problem,
                                                     const Config& config) const {
   const Variant& own = variant(config.variant);
   if (!own.on_gpu()) return std::nullopt;
-  return own.source(config, element_bytes(problem.dtype));
+  return own.source(config, bytes_of(problem.dtype));
+}
+
+SourceFiles MatrixOperation::source_files(const Variant& own) const {
+  return with_includes(own.file, kernel_files());
 }
 
 std::string MatrixOperation::source_hash(const Config& config) const {
-  SourceFiles files = with_includes(variant(config.variant).file, kernel_files());
+  SourceFiles files = source_files(variant(config.variant));
   if (config.values.contains("chunk")) files["streaming revision"] = streaming_revision;
   return tilewright::source_hash(files);
 }

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <array>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "kernels/streaming/plan.hpp"
@@ -11,8 +13,20 @@ namespace tilewright {
 
 inline constexpr Index most_streams = 16;  ///< A quarter of the largest chunk fits this many.
 
+/// Where each operand of a call is, and in which order. By role.
+struct Placement {
+  std::array<Access, 3> access{};
+  std::array<bool, 3> column_major{};
+
+  static Placement of(Place place, const DeviceInfo& device);
+  /// Each order of the operands is compiled apart.
+  void specialise(KernelSource& source) const;
+  bool operator==(const Placement&) const = default;
+};
+
 /// What the operations on matrices share. Resident data goes straight to a variant. Host data goes
-/// through a plan, and its configurations have `streams` and `chunk` beside the variant's own.
+/// through a plan, and its configurations have `streams` and `chunk` beside the variant's own. On a
+/// GPU pageable data also has `pin`: 0 to stage it, or 1 to pin its pages for each call.
 class MatrixOperation : public Operation {
  public:
   struct Description {
@@ -21,6 +35,7 @@ class MatrixOperation : public Operation {
     std::string shape_form;              ///< Such as "MxNxK".
     std::vector<Variant> variants;       ///< Each device's ladder, from the bottom rung up.
     std::vector<Variant> tile_variants;  ///< Those that a plan runs on its tiles.
+    bool tunes_tile_variants = false;    ///< Whether a search on host data varies their parameters.
   };
 
   explicit MatrixOperation(Description description) : description_(std::move(description)) {}
@@ -28,21 +43,37 @@ class MatrixOperation : public Operation {
   const Description& description() const { return description_; }
   /// The name must be one of the operation's.
   const Variant& variant(std::string_view name) const;
-  std::unique_ptr<Plan> plan(const Problem& problem, const Config& config) const;
+  /// Throws InputError if the device can run none.
+  void require_variant_for(const DeviceInfo& device) const;
+  /// Without a placement, for row-major operands that are all on the host.
+  std::unique_ptr<Plan> plan(const Problem& problem, const Config& config,
+                             const std::optional<Placement>& placement = {}) const;
 
   /// Dense, and without data.
   virtual Operands operands(const Shape& shape) const = 0;
+  /// The other way round. Sides that the operation does not have are 0.
+  virtual std::array<Index, 3> sides(const Operands& operands) const = 0;
+  Shape shape_of(const Operands& operands) const;
+  /// What the operands take together.
+  std::size_t resident_bytes(const Problem& problem) const;
+
+  /// Of one element of the operands' matrices.
+  virtual int bytes_of(std::string_view dtype) const { return element_bytes(dtype); }
+  /// What a kernel assumes of the operands' addresses.
+  virtual int alignment_of(std::string_view dtype) const { return element_bytes(dtype); }
 
   std::string name() const final { return description_.name; }
   Problem complete(Problem problem, const DeviceInfo& device) const override;
   std::vector<Space> spaces(const Problem& problem, const DeviceInfo& device) const final;
   std::size_t peak_bytes(const Problem& problem, const Config& config) const final;
-  std::optional<KernelSource> kernel(const Problem& problem, const Config& config) const final;
+  std::optional<KernelSource> kernel(const Problem& problem, const Config& config) const override;
   std::string source_hash(const Config& config) const final;
-  double distance(const Problem& wanted, const Problem& stored) const final;
-  Config rescale(Config config, const Problem& wanted, const Problem& stored) const final;
+  double distance(const Problem& wanted, const Problem& stored) const override;
+  Config rescale(Config config, const Problem& wanted, const Problem& stored,
+                 const DeviceInfo& device) const final;
 
  protected:
+  virtual SourceFiles source_files(const Variant& variant) const;
   /// Of a square problem that is large enough to be a fair test of the device.
   virtual Index default_side(const Problem& problem, const DeviceInfo& device) const = 0;
   /// A power of two. The search tries it, its half and its quarter.
@@ -51,7 +82,7 @@ class MatrixOperation : public Operation {
   virtual std::unique_ptr<Plan> make_plan(const Shape& shape, const Budget& budget) const = 0;
 
  private:
-  void add_streaming(Space& space, const Problem& problem) const;
+  void add_streaming(Space& space, const Problem& problem, const DeviceInfo& device) const;
   Index first_chunk(const Problem& problem) const;
 
   Description description_;

@@ -11,7 +11,7 @@ MatrixWorkload::MatrixWorkload(const MatrixOperation& operation, Problem problem
     : operation_(operation),
       problem_(std::move(problem)),
       device_(device),
-      element_bytes_(element_bytes(problem_.dtype)),
+      element_bytes_(operation.bytes_of(problem_.dtype)),
       operands_(operation.operands(problem_.shape)),
       a_(operands_.a, element_bytes_, problem_.data, device),
       b_(operands_.b, element_bytes_, problem_.data, device),
@@ -21,7 +21,14 @@ MatrixWorkload::MatrixWorkload(const MatrixOperation& operation, Problem problem
 
 Job MatrixWorkload::job(const Config& config) {
   const auto routine = std::make_shared<Routine>(operation_, problem_, config, device_);
-  return [this, routine](Stream& stream) { routine->run(operands_, stream); };
+  return [this, routine](Stream& stream) {
+    routine->run(operands_, stream);
+    if (problem_.streamed()) bottleneck_ = to_string(routine->loads().bottleneck());
+  };
+}
+
+double MatrixWorkload::predict_ms(const Config& config) {
+  return 1e3 * Routine(operation_, problem_, config, device_).predict_seconds(operands_);
 }
 
 Job MatrixWorkload::link() const {

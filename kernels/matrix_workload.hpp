@@ -14,6 +14,8 @@ class MatrixWorkload : public Workload {
   const Operands& operands() const { return operands_; }
 
   Job job(const Config& config) final;
+  std::string bottleneck() const final { return bottleneck_; }
+  double predict_ms(const Config& config) final;
   /// The operands' own bytes, up and down at once.
   Job link() const;
 
@@ -29,6 +31,9 @@ class MatrixWorkload : public Workload {
   GuardedMatrix a_;
   GuardedMatrix b_;
   GuardedMatrix c_;
+
+ private:
+  std::string bottleneck_;
 };
 
 }  // namespace tilewright

@@ -6,21 +6,33 @@ namespace tilewright {
 
 using Index = long long;
 
-/// A row-major matrix whose element type is known from elsewhere.
+/// A matrix whose element type is known from elsewhere.
 struct Matrix {
   void* data = nullptr;
   Index rows = 0;
   Index cols = 0;
-  Index stride = 0;  ///< Elements from one row to the next.
+  Index stride = 0;  ///< Elements from one row to the next, or else from one column to the next.
+  bool column_major = false;  ///< Only a product's A and B can be.
 };
 
+/// One of a map's own arguments. The function's signature says which member holds it.
+union Scalar {
+  long long whole;
+  double real;
+};
+
+constexpr int most_scalars = 8;
+
 /// A product is c = alpha a b + beta c. A transpose reads a and writes c; in place it has only c.
+/// So does a map, whose matrices are of bytes, with a row for each element.
 struct Operands {
   Matrix a;
   Matrix b;
   Matrix c;
   double alpha = 1;
   double beta = 0;
+  Index first_row = 0;  ///< Where c starts, if it is a tile of something larger.
+  Scalar scalars[most_scalars] = {};
 };
 
 }  // namespace tilewright

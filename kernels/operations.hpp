@@ -7,9 +7,12 @@ namespace tilewright {
 const MatrixOperation& transpose_operation();
 const MatrixOperation& transpose_inplace_operation();
 const MatrixOperation& gemm_operation();
+/// With the built-in function.
+const MatrixOperation& map_operation();
 
 inline std::vector<const MatrixOperation*> matrix_operations() {
-  return {&transpose_operation(), &transpose_inplace_operation(), &gemm_operation()};
+  return {&transpose_operation(), &transpose_inplace_operation(), &gemm_operation(),
+          &map_operation()};
 }
 
 inline Operations operations() {

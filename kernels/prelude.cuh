@@ -19,19 +19,21 @@ __device__ T& shared_memory() {
 }
 
 /// A matrix with its element type. Offsets are 64-bit.
-template <class T>
+template <class T, bool ColumnMajor = false>
 struct View {
   T* data;
   Index rows;
   Index cols;
   Index stride;
 
-  __device__ T& operator()(Index row, Index col) const { return data[row * stride + col]; }
+  __device__ T& operator()(Index row, Index col) const {
+    return data[ColumnMajor ? col * stride + row : row * stride + col];
+  }
   __device__ bool contains(Index row, Index col) const { return row < rows && col < cols; }
 };
 
-template <class T>
-__device__ View<T> view(const Matrix& matrix) {
+template <class T, bool ColumnMajor = false>
+__device__ View<T, ColumnMajor> view(const Matrix& matrix) {
   return {static_cast<T*>(matrix.data), matrix.rows, matrix.cols, matrix.stride};
 }
 

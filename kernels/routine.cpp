@@ -1,19 +1,28 @@
 #include "kernels/routine.hpp"
 
+#include <limits>
+
 #include "device/gpu_kernel.hpp"
+#include "io/stopwatch.hpp"
 
 namespace tilewright {
 namespace {
 
-Launch load(const Variant& variant, const Config& config, int bytes, const DeviceInfo& device) {
-  if (!variant.on_gpu()) {
+constexpr Index launches_in_a_probe = 48;
+
+Launch load(const MatrixOperation& operation, const Problem& problem, const Config& config,
+            const DeviceInfo& device, const Placement& placement) {
+  const Variant& variant = operation.variant(config.variant);
+  const int bytes = operation.bytes_of(problem.dtype);
+  std::optional<KernelSource> source = operation.kernel(problem, config);
+  if (!source) {
     return [run = variant.run_on_host, config, bytes](const Operands& operands, Stream& stream) {
       stream.call([=] { run(config, operands, bytes); });
     };
   }
-  const GpuKernel kernel(variant.source(config, bytes), device);
-  return [kernel, geometry = variant.geometry, config, bytes](const Operands& operands,
-                                                              Stream& stream) {
+  placement.specialise(*source);
+  return [kernel = GpuKernel(*source, device), geometry = variant.geometry, config, bytes](
+             const Operands& operands, Stream& stream) {
     kernel.launch(stream, geometry(config, operands, bytes), operands);
   };
 }
@@ -21,22 +30,49 @@ Launch load(const Variant& variant, const Config& config, int bytes, const Devic
 }  // namespace
 
 Routine::Routine(const MatrixOperation& operation, const Problem& problem, const Config& config,
-                 Device& device)
-    : launch_(load(operation.variant(config.variant), config, element_bytes(problem.dtype),
-                   device.info())),
-      arena_(device, problem.memory_limit.value_or(0)) {
+                 Device& device, const Placement& placement)
+    : launch_(load(operation, problem, config, device.info(), placement)),
+      arena_(device, problem.memory_limit.value_or(0)),
+      meter_(device),
+      pins_(config.values.contains("pin") && config["pin"] == 1) {
   if (!problem.streamed()) return;
-  pipeline_.emplace(operation.plan(problem, config), element_bytes(problem.dtype), launch_, device,
-                    arena_);
+  plan_ = operation.plan(problem, config, placement);
+  carrier_.emplace(*plan_, placement.access, device, meter_);
+  // One allocation, because the driver rounds each up to 2 MiB.
+  pipeline_.emplace(*plan_, arena_.allocate(plan_->peak_bytes()), launch_, device, meter_);
 }
+
+Routine::Routine(const MatrixOperation& operation, const Problem& problem, const Config& config,
+                 Device& device)
+    : Routine(operation, problem, config, device, Placement::of(problem.data, device.info())) {}
 
 void Routine::run(const Operands& operands, Stream& stream) {
   if (pipeline_) {
     stream.synchronize();
-    pipeline_->run(operands);
+    stream_through(operands, std::numeric_limits<Index>::max());
   } else {
     launch_(operands, stream);
   }
+}
+
+double Routine::predict_seconds(const Operands& operands) {
+  if (!pins_) stream_through(operands, 1);  // The first step makes the staging buffers.
+  const Stopwatch wall;
+  stream_through(operands, launches_in_a_probe);
+  return tilewright::predict_seconds(*plan_, work_in(operands), {loads_, wall.seconds()});
+}
+
+void Routine::stream_through(const Operands& operands, Index most_launches) {
+  meter_.start();
+  try {
+    if (pins_) carrier_->pin(operands);
+    pipeline_->run(operands, *carrier_, most_launches);
+  } catch (...) {
+    carrier_->unpin();
+    throw;
+  }
+  carrier_->unpin();
+  loads_ = meter_.read();
 }
 
 }  // namespace tilewright

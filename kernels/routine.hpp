@@ -2,8 +2,10 @@
 
 #include <optional>
 
+#include "device/arena.hpp"
 #include "kernels/matrix_operation.hpp"
-#include "kernels/streaming/pipeline.hpp"
+#include "kernels/streaming/cost_model.hpp"
+#include "kernels/streaming/link_carrier.hpp"
 
 namespace tilewright {
 
@@ -13,17 +15,32 @@ class Routine {
  public:
   /// The configuration must be valid, and a streamed problem must have its limit.
   Routine(const MatrixOperation& operation, const Problem& problem, const Config& config,
+          Device& device, const Placement& placement);
+  /// With every operand row-major, in the problem's place.
+  Routine(const MatrixOperation& operation, const Problem& problem, const Config& config,
           Device& device);
 
   /// On resident data this only enqueues. On host data it waits for the stream, and then returns
   /// when all is done.
   void run(const Operands& operands, Stream& stream);
 
+  /// Runs the first few steps on host data, which spoils the output, and applies the cost model.
+  double predict_seconds(const Operands& operands);
+
   std::size_t peak_bytes() const { return arena_.peak_bytes(); }
+  /// Of the last run on host data.
+  const Loads& loads() const { return loads_; }
 
  private:
+  void stream_through(const Operands& operands, Index most_launches);
+
   Launch launch_;
   Arena arena_;
+  Meter meter_;
+  bool pins_;
+  Loads loads_{};
+  std::unique_ptr<Plan> plan_;
+  std::optional<LinkCarrier> carrier_;
   std::optional<Pipeline> pipeline_;
 };
 

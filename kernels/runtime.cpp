@@ -1,11 +1,14 @@
 #include "kernels/runtime.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cstdint>
 #include <mutex>
 #include <set>
 
 #include "io/stopwatch.hpp"
+#include "tilewright/error.hpp"
 
 namespace tilewright::detail {
 namespace {
@@ -20,83 +23,123 @@ std::string_view lasting(const std::string& text) {
   return *texts->insert(text).first;
 }
 
+Run report(const Choice& choice, const Routine& routine) {
+  return {.variant = lasting(choice.config.variant),
+          .config = lasting(format_values(choice.config)),
+          .match = choice.match,
+          .stale = choice.stale,
+          .peak_bytes = routine.peak_bytes()};
+}
+
 }  // namespace
 
-Runtime::Runtime(const ContextOptions& options)
+Place Runtime::Call::place() const {
+  const Access worst = std::ranges::max(placement.access);
+  if (worst == Access::resident) return Place::device;
+  return worst == Access::mapped ? Place::pinned : Place::pageable;
+}
+
+Runtime::Runtime(const ContextOptions& options, std::unique_ptr<Device> device)
     : memory_limit_(options.memory_limit),
-      device_(open_device(describe_device(options.device))),
-      stores_(load_stores(options.configs, device())) {}
+      device_(std::move(device)),
+      stores_(load_stores(options.configs, device_->info())) {}
 
 Runtime& Runtime::of(Context& context) { return *context.runtime_; }
 
-Run Runtime::run(Call call, const Operands& operands, OptionalStream callers_stream) {
+Run Runtime::run(const MatrixOperation& operation, std::string_view dtype, const Operands& operands,
+                 OptionalStream callers_stream) {
   if (elements(operands.c) == 0) return {};
-  const DeviceScope scope(device());
-  call.data = place_of(operands, element_bytes(call.dtype));
-  Prepared prepared = recall_or_prepare(call);
+  const DeviceScope scope(device_->info());
+  Call call = {&operation, dtype, operation.sides(operands), {}};
+  for (const Role role : roles) {
+    const Matrix& matrix = matrix_of(operands, role);
+    call.placement.access[role] =
+        access_to(matrix, operation.bytes_of(dtype), operation.alignment_of(dtype));
+    call.placement.column_major[role] = matrix.column_major;
+  }
+  Prepared prepared = recall_or_prepare(call, operands);
 
+  const bool streamed = call.place() != Place::device;
   Stream& stream = device_->callers_stream(callers_stream.value_or(nullptr));
   const Stopwatch wall;
   prepared.routine->run(operands, stream);
-  if (!callers_stream || call.data != Place::device || !device().is_gpu()) {
+  if (!callers_stream || streamed || !device_->info().is_gpu()) {
     stream.synchronize();
     prepared.run.seconds = wall.seconds();
   }
+  loads_ = prepared.routine->loads();
+  if (streamed) prepared.run.bottleneck = to_string(loads_.bottleneck());
   return prepared.run;
 }
 
-Place Runtime::place_of(const Operands& operands, int element_bytes) const {
+Access Runtime::access_to(const Matrix& matrix, int element_bytes, int alignment) const {
+  if (elements(matrix) == 0) return Access::resident;
   // The CPU reaches any memory, so only a limit asks it to work through slots.
-  if (!device().is_gpu()) return memory_limit_ == 0 ? Place::device : Place::pageable;
-  Place farthest = Place::device;
-  for (const Matrix& matrix : {operands.a, operands.b, operands.c}) {
-    if (elements(matrix) == 0) continue;
-    farthest = std::max(farthest, device_->place_of(matrix.data));
-    // A kernel moves an element whole, and std::complex promises only half that alignment. The
-    // pipeline's copies put such data into aligned slots.
-    if (reinterpret_cast<std::uintptr_t>(matrix.data) % element_bytes != 0) {
-      farthest = std::max(farthest, Place::pinned);
-    }
-  }
-  return farthest;
+  if (!device_->info().is_gpu()) return memory_limit_ == 0 ? Access::resident : Access::copied;
+  // A kernel moves an element whole, and std::complex promises only half that alignment. The
+  // pipeline's copies put such data into aligned slots.
+  const bool aligned = reinterpret_cast<std::uintptr_t>(matrix.data) % alignment == 0;
+  return std::max(device_->access_to(matrix.data, span_bytes(matrix, element_bytes)),
+                  aligned ? Access::resident : Access::copied);
 }
 
-Runtime::Prepared Runtime::recall_or_prepare(const Call& call) {
+Runtime::Prepared Runtime::recall_or_prepare(const Call& call, const Operands& operands) {
   if (const auto known = calls_.find(call); known != calls_.end()) return known->second;
   if (calls_.size() == most_remembered_calls) calls_.clear();
-  if (call.data == Place::device) return calls_[call] = prepare(call, memory_limit_);
+  Problem problem = {call.operation->name(), std::string(call.dtype),
+                     call.operation->shape_of(operands), call.place()};
+  if (memory_limit_ != 0) problem.memory_limit = memory_limit_;
+  if (!problem.streamed()) return calls_[call] = prepare_resident(call, problem);
 
   // The limit is for the context as a whole, so only one call's slots exist at a time. Slots that
   // the user never budgeted for go back when the call ends.
-  std::erase_if(calls_, [](const auto& known) { return known.first.data != Place::device; });
-  if (memory_limit_ == 0) return prepare(call, default_memory_limit(device_->free_bytes()));
-  return calls_[call] = prepare(call, memory_limit_);
+  std::erase_if(calls_, [](const auto& known) { return known.first.place() != Place::device; });
+  if (memory_limit_ == 0) return prepare_streamed(call, problem);
+  return calls_[call] = prepare_streamed(call, problem);
 }
 
-Runtime::Prepared Runtime::prepare(const Call& call, std::size_t limit) {
-  Problem problem = {.op = call.operation->name(),
-                     .dtype = std::string(call.dtype),
-                     .shape = {call.sides.begin(), call.sides.begin() + call.side_count},
-                     .data = call.data};
-  if (memory_limit_ != 0) problem.memory_limit = memory_limit_;
-  const Choice choice = look_up(stores_, *call.operation, problem, device(), limit);
-
+Runtime::Prepared Runtime::prepare_resident(const Call& call, const Problem& problem) {
+  const Choice choice = look_up(stores_, *call.operation, problem, device_->info(), memory_limit_);
   // A resident routine serves any shape, and stays loaded because its launches may be in flight.
-  std::shared_ptr<Routine> unshared;
-  std::shared_ptr<Routine>& routine =
-      problem.streamed()
-          ? unshared
-          : resident_routines_[problem.op + problem.dtype + to_string(choice.config)];
-  if (!routine) {
-    routine = std::make_shared<Routine>(*call.operation, problem.limited_by_default(limit),
-                                        choice.config, *device_);
+  const Call any_shape = {call.operation, call.dtype, {}, call.placement};
+  std::shared_ptr<Routine>& routine = resident_routines_[{any_shape, to_string(choice.config)}];
+  if (!routine)
+    routine = std::make_shared<Routine>(*call.operation, problem, choice.config, *device_,
+                                        call.placement);
+  return {routine, report(choice, *routine)};
+}
+
+// Free memory is no promise: it may be in pieces, or another process may take it first.
+Runtime::Prepared Runtime::prepare_streamed(const Call& call, Problem problem) {
+  const auto share_of_free = [&] {
+    return std::max<std::size_t>(1, default_memory_limit(device_->free_bytes()));
+  };
+  bool users_limit = problem.memory_limit.has_value();
+  std::size_t limit = users_limit ? *problem.memory_limit : share_of_free();
+  while (true) {
+    const Problem limited = problem.limited_by_default(limit);
+    Choice choice;
+    try {
+      choice = look_up(stores_, *call.operation, problem, device_->info(), limit);
+    } catch (const InputError&) {
+      if (users_limit) throw;
+      throw OutOfMemory(
+          fmt::format("{} has no room for even the smallest plan of {}: free some of its memory",
+                      device_->info().name, problem.op));
+    }
+    try {
+      const auto routine = std::make_shared<Routine>(*call.operation, limited, choice.config,
+                                                     *device_, call.placement);
+      return {routine, report(choice, *routine)};
+    } catch (const OutOfMemory&) {
+      const std::size_t asked =
+          call.operation->plan(limited, choice.config, call.placement)->peak_bytes();
+      if (asked == 0) throw;
+      limit = std::min(asked / 4 * 3, share_of_free());
+      problem.memory_limit = limit;
+      users_limit = false;
+    }
   }
-  return {routine,
-          {.variant = lasting(choice.config.variant),
-           .config = lasting(format_values(choice.config)),
-           .match = choice.match,
-           .stale = choice.stale,
-           .peak_bytes = routine->peak_bytes()}};
 }
 
 }  // namespace tilewright::detail

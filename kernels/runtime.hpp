@@ -3,6 +3,8 @@
 #include <array>
 #include <map>
 #include <memory>
+#include <tuple>
+#include <vector>
 
 #include "kernels/routine.hpp"
 #include "tilewright/context.hpp"
@@ -14,40 +16,52 @@ namespace tilewright::detail {
 /// again reads no file and allocates nothing.
 class Runtime {
  public:
+  Runtime(const ContextOptions& options, std::unique_ptr<Device> device);
+
+  static Runtime& of(Context& context);
+  Device& device() const { return *device_; }
+  /// Where operations that are made from users' code stay alive.
+  std::vector<std::unique_ptr<MatrixOperation>>& own_operations() { return own_operations_; }
+
+  /// The operands have been validated. Finds out where they are, and runs the call. The operation
+  /// and the text of `dtype` must last as long as the runtime.
+  Run run(const MatrixOperation& operation, std::string_view dtype, const Operands& operands,
+          OptionalStream callers_stream);
+  /// Of the last call.
+  const Loads& loads() const { return loads_; }
+
+ private:
   /// Plain values, unlike a Problem, so that making one is free.
   struct Call {
     const MatrixOperation* operation;
-    std::string_view dtype;  ///< A literal.
+    std::string_view dtype;
     std::array<Index, 3> sides;
-    int side_count;
-    Place data = Place::device;
+    Placement placement;
 
-    auto operator<=>(const Call&) const = default;  // NOLINT(modernize-use-nullptr): clang 14 errs.
+    Place place() const;
+    auto key() const {
+      return std::tie(operation, dtype, sides, placement.access, placement.column_major);
+    }
+    bool operator<(const Call& other) const { return key() < other.key(); }
   };
 
-  explicit Runtime(const ContextOptions& options);
-
-  static Runtime& of(Context& context);
-  const DeviceInfo& device() const { return device_->info(); }
-
-  /// The operands have been validated. Finds out where they are, and runs the call.
-  Run run(Call call, const Operands& operands, OptionalStream callers_stream);
-
- private:
   struct Prepared {
     std::shared_ptr<Routine> routine;
     Run run;
   };
 
-  Place place_of(const Operands& operands, int element_bytes) const;
-  Prepared recall_or_prepare(const Call& call);
-  Prepared prepare(const Call& call, std::size_t limit);
+  Access access_to(const Matrix& matrix, int element_bytes, int alignment) const;
+  Prepared recall_or_prepare(const Call& call, const Operands& operands);
+  Prepared prepare_resident(const Call& call, const Problem& problem);
+  Prepared prepare_streamed(const Call& call, Problem problem);
 
   std::size_t memory_limit_;
   std::unique_ptr<Device> device_;
   std::vector<NamedStore> stores_;
-  std::map<std::string, std::shared_ptr<Routine>> resident_routines_;
+  std::vector<std::unique_ptr<MatrixOperation>> own_operations_;
+  std::map<std::pair<Call, std::string>, std::shared_ptr<Routine>> resident_routines_;
   std::map<Call, Prepared> calls_;
+  Loads loads_{};
 };
 
 }  // namespace tilewright::detail

@@ -25,7 +25,11 @@ struct Variant {
 
   void (*run_on_host)(const Config& config, const Operands& operands, int element_bytes) = nullptr;
 
+  /// It works on pinned memory where that lies, and is offered for nothing else.
+  bool reaches_host = false;
+
   bool on_gpu() const { return run_on_host == nullptr; }
+  bool suits(Place data) const { return !reaches_host || data == Place::pinned; }
   KernelSource source(const Config& config, int element_bytes) const;
   bool accepts(const Config& config, const Operands& operands, int element_bytes,
                const DeviceInfo& device) const;

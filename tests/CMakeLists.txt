@@ -2,7 +2,8 @@ find_package(GTest 1.12 REQUIRED CONFIG)
 include(GoogleTest)
 add_compile_options(-O1) # Far quicker to compile, and the library under test keeps its own level.
 
-add_library(tilewright_test_support OBJECT kernels/exercise.cpp support/support.cpp)
+add_library(tilewright_test_support OBJECT
+  kernels/exercise.cpp support/faulty_device.cpp support/npy_files.cpp support/support.cpp)
 target_include_directories(tilewright_test_support PUBLIC .)
 target_link_libraries(tilewright_test_support PUBLIC tilewright_kernels GTest::gmock)
 target_compile_definitions(tilewright_test_support PUBLIC
@@ -16,16 +17,23 @@ add_executable(tilewright-tests
   main.cpp
   bench/bench_test.cpp
   cli/cli_test.cpp
+  cli/files_test.cpp
   device/compiler_test.cpp
   device/device_test.cpp
   io/files_test.cpp
+  io/npy_test.cpp
   io/quantities_test.cpp
   kernels/checker_test.cpp
   kernels/default_sweep_test.cpp
+  kernels/fault_test.cpp
+  kernels/file_job_test.cpp
   kernels/large_test.cpp
   kernels/library_test.cpp
   kernels/lookup_test.cpp
+  kernels/map_test.cpp
+  kernels/memory_test.cpp
   kernels/plan_test.cpp
+  kernels/tracked_device.cpp
   kernels/variants_test.cpp
   tuner/export_test.cpp
   tuner/space_test.cpp
@@ -58,6 +66,26 @@ function(script_test name script)
 endfunction()
 
 set(bin ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+# The code that runs on several threads is compiled again, and takes the place of the library's.
+if(NOT CMAKE_CXX_FLAGS MATCHES sanitize=address)
+  set(threaded
+    device/cpu_device.cpp
+    io/file_matrix.cpp
+    kernels/files/pass.cpp
+    kernels/streaming/copy_pool.cpp
+    kernels/streaming/host_copy.cpp
+    kernels/streaming/link_carrier.cpp
+    kernels/streaming/meter.cpp
+    kernels/streaming/pipeline.cpp
+    kernels/streaming/stager.cpp)
+  list(TRANSFORM threaded PREPEND ${PROJECT_SOURCE_DIR}/)
+  add_executable(tilewright-thread-tests kernels/pipeline_test.cpp ${threaded})
+  target_compile_options(tilewright-thread-tests PRIVATE -fsanitize=thread -g1)
+  target_link_options(tilewright-thread-tests PRIVATE -fsanitize=thread)
+  target_link_libraries(tilewright-thread-tests PRIVATE tilewright_test_support GTest::gtest_main)
+  script_test(Pipeline.PassesUnderThreadSanitizer kernels/thread_test.sh ${bin})
+endif()
+
 script_test(Setup.InstallsOnlyWhatIsMissing scripts/setup_test.sh)
 script_test(Schema.DescribesBestJson tuner/schema_test.sh ${bin})
 script_test(GpuSanitizer.MemcheckIsClean kernels/sanitizer_test.sh ${bin} memcheck)

@@ -1,4 +1,8 @@
 #include <gtest/gtest.h>
+#include <sys/resource.h>
+
+#include <cstdio>
+#include <cstdlib>
 
 #include "tuner/toy_operation.hpp"
 #include "tuner/worker.hpp"
@@ -7,6 +11,12 @@ int main(int argc, char** argv) {
   if (argc == 2 && std::string_view(argv[1]) == "toy-worker") {
     const tilewright::test::ToyOperation toy;
     tilewright::serve_requests({&toy});
+    return 0;
+  }
+  if (argc == 3 && std::string_view(argv[1]) == "peak-kib-of") {
+    rusage usage{};
+    if (std::system(argv[2]) != 0 || getrusage(RUSAGE_CHILDREN, &usage) != 0) return 1;
+    std::printf("%ld", usage.ru_maxrss);
     return 0;
   }
   testing::InitGoogleTest(&argc, argv);

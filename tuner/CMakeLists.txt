@@ -3,6 +3,7 @@ add_library(tilewright_tuner STATIC
   evaluator.cpp
   event_clock.cpp
   export.cpp
+  frontier.cpp
   journal.cpp
   json.cpp
   lookup.cpp

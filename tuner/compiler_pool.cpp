@@ -7,8 +7,7 @@
 namespace tilewright {
 
 CompilerPool::CompilerPool(const WorkerOptions& options, const DeviceInfo& device) {
-  const int cores = describe_device(cpu_device).processors;
-  for (int core = 0; core < cores; ++core) workers_.emplace_back(options, device);
+  for (int core = 0; core < host_threads(); ++core) workers_.emplace_back(options, device);
 }
 
 std::vector<Evaluation> CompilerPool::compile(const Operation& operation, const Problem& problem,

@@ -7,7 +7,16 @@
 
 namespace tilewright {
 
-enum class Status { ok, incorrect, compile_failed, out_of_memory, failed, timed_out, killed };
+enum class Status {
+  ok,
+  incorrect,
+  compile_failed,
+  out_of_memory,
+  failed,
+  timed_out,
+  killed,
+  predicted,  ///< Neither checked nor timed: its time is a cost model's.
+};
 
 std::string to_string(Status status);
 
@@ -20,6 +29,7 @@ struct Evaluation {
   std::size_t peak_bytes = 0;
   int registers = 0;
   int spill_bytes = 0;
+  std::string bottleneck{};  ///< On host data.
 
   bool ok() const { return status == Status::ok; }
   bool dropped_early() const { return timing.samples == 1; }

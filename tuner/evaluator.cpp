@@ -26,7 +26,8 @@ Evaluation Evaluator::evaluate(const Operation& operation, const Problem& proble
   }
   return {.config = config,
           .timing = timer_.time(job, problem.data, rule),
-          .peak_bytes = operation.peak_bytes(problem, config)};
+          .peak_bytes = operation.peak_bytes(problem, config),
+          .bottleneck = buffers.bottleneck()};
 }
 
 }  // namespace tilewright

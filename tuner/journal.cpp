@@ -15,6 +15,7 @@ std::string journal_key(const Operation& operation, const Problem& problem, cons
   Hash hash;
   hash.add(device.name).add(device.toolchain()).add(timing_mode);
   hash.add(to_string(problem)).add(to_string(config)).add(operation.source_hash(config));
+  hash.add(operation.inputs_hash());
   if (const std::optional<KernelSource> kernel = operation.kernel(problem, config)) {
     for (const std::string& option : compiler_options(*kernel, device.capability)) hash.add(option);
   }

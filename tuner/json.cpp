@@ -14,7 +14,8 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Status, {{Status::failed, "failed"},
                                       {Status::compile_failed, "compile_failed"},
                                       {Status::out_of_memory, "out_of_memory"},
                                       {Status::timed_out, "timed_out"},
-                                      {Status::killed, "killed"}})
+                                      {Status::killed, "killed"},
+                                      {Status::predicted, "predicted"}})
 
 namespace {
 
@@ -82,12 +83,15 @@ void to_json(Json& json, const Evaluation& evaluation) {
   json["status"] = evaluation.status;
   if (evaluation.ok()) {
     add_timing(json, evaluation.timing);
+  } else if (evaluation.status == Status::predicted) {
+    json["predicted_ms"] = evaluation.timing.median_ms;
   } else {
     json["reason"] = evaluation.reason;
   }
   json["peak_bytes"] = evaluation.peak_bytes;
   json["registers"] = evaluation.registers;
   json["spill_bytes"] = evaluation.spill_bytes;
+  if (!evaluation.bottleneck.empty()) json["bottleneck"] = evaluation.bottleneck;
 }
 
 void from_json(const Json& json, Evaluation& evaluation) {
@@ -96,8 +100,10 @@ void from_json(const Json& json, Evaluation& evaluation) {
                 .reason = json.value("reason", ""),
                 .peak_bytes = json.at("peak_bytes"),
                 .registers = json.at("registers"),
-                .spill_bytes = json.at("spill_bytes")};
+                .spill_bytes = json.at("spill_bytes"),
+                .bottleneck = json.value("bottleneck", "")};
   if (evaluation.ok()) evaluation.timing = read_timing(json);
+  if (evaluation.status == Status::predicted) evaluation.timing.median_ms = json.at("predicted_ms");
 }
 
 void to_json(Json& json, const StoredDevice& device) {

@@ -51,9 +51,10 @@ Choice look_up(const std::vector<NamedStore>& stores, const Operation& operation
           std::pair(match, distance) >= std::pair(choice.match, nearest))
         continue;
       const Config config =
-          distance == 0 ? entry.config
-                        : operation.rescale(entry.config, limited,
-                                            entry.problem.limited_by_default(default_limit));
+          distance == 0
+              ? entry.config
+              : operation.rescale(entry.config, limited,
+                                  entry.problem.limited_by_default(default_limit), device);
       if (admitted(spaces, config)) {
         choice = {config, match, is_stale(entry, operation, device), origin, entry};
         nearest = distance;

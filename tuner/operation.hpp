@@ -34,6 +34,11 @@ class Workload {
   /// Runs the job on poisoned output and says what is wrong, if anything. Random data with full
   /// mantissas is in the inputs afterwards.
   virtual std::optional<std::string> check(const Job& job, Stream& stream) = 0;
+
+  /// What held the last job back, where that is known.
+  virtual std::string bottleneck() const { return {}; }
+  /// For host data, a cost model's guess at a small part of the cost of a run. 0 with no model.
+  virtual double predict_ms(const Config& /*config*/) { return 0; }
 };
 
 /// A problem passed to an operation has been through `complete`. With no limit it is unbounded, so
@@ -55,14 +60,16 @@ class Operation {
   virtual std::optional<KernelSource> kernel(const Problem& problem,
                                              const Config& config) const = 0;
   virtual std::string source_hash(const Config& config) const = 0;
+  /// Whatever decides a workload's inputs, beside the problem.
+  virtual std::string inputs_hash() const { return {}; }
 
   /// How ill one's configuration is likely to suit the other, by type and shape alone: 0 for the
   /// same work, infinite for no use.
   virtual double distance(const Problem& wanted, const Problem& stored) const = 0;
   /// A configuration that was tuned for another problem, with whatever follows from a problem's
   /// size or limit brought into proportion. It need not be valid, before or after.
-  virtual Config rescale(Config config, const Problem& /*wanted*/,
-                         const Problem& /*stored*/) const {
+  virtual Config rescale(Config config, const Problem& /*wanted*/, const Problem& /*stored*/,
+                         const DeviceInfo& /*device*/) const {
     return config;
   }
   virtual Work work(const Problem& problem) const = 0;

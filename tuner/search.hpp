@@ -10,7 +10,9 @@
 namespace tilewright {
 
 enum class Strategy {
-  automatic,  ///< Exhaustive, unless a budget may cut the search short: then random.
+  /// Exhaustive, unless a budget may cut the search short: then random. For a long problem on host
+  /// data, the few configurations that its cost model ranks first.
+  automatic,
   exhaustive,
   random,
 };
@@ -22,6 +24,7 @@ struct SearchOptions {
   std::optional<std::size_t> max_evaluations{};
   std::optional<double> seconds{};
   std::uint64_t seed = 0;
+  bool may_rank = true;
 };
 
 /// The configurations to evaluate, in order and each once, up to `max_evaluations`.

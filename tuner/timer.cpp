@@ -4,9 +4,7 @@
 
 namespace tilewright {
 
-Timer::Timer(Device& device)
-    : flush_bytes_(2 * device.info().l2_bytes),
-      flush_buffer_(device.allocate(flush_bytes_, Place::device)) {
+Timer::Timer(Device& device) : device_(device) {
   if (device.info().is_gpu()) {
     events_.emplace(device.info());
     owned_stream_ = device.create_stream("tilewright timing");
@@ -30,8 +28,12 @@ Timing Timer::time(const Job& job, Place data, const StoppingRule& rule) {
   if (data != Place::device && warm_up_ms > rule.hopeless_ms)
     return {warm_up_ms, warm_up_ms, warm_up_ms, 1};
 
+  // Host data reaches a GPU only over the link, so its L2 has nothing to offer the next run.
+  const std::size_t flush_bytes = events_ && !by_events ? 0 : 2 * device_.info().l2_bytes;
+  if (flush_bytes > 0 && !flush_buffer_)
+    flush_buffer_ = device_.allocate(flush_bytes, Place::device);
   return sample_until(rule, [&] {
-    stream().fill(flush_buffer_.get(), 0, flush_bytes_);
+    if (flush_bytes > 0) stream().fill(flush_buffer_.get(), 0, flush_bytes);
     return by_events ? events_->milliseconds(job, stream()) : wall_ms();
   });
 }

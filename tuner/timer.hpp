@@ -15,13 +15,14 @@ class Timer {
 
   Stream& stream() { return *stream_; }
 
-  /// One warm-up, then samples that each start with a cold L2. Data on a GPU is timed by CUDA
+  /// One warm-up, then samples that each start with none of their data in the L2. Data on a GPU is
+  /// timed by CUDA
   /// events. Anything else is timed by the wall clock, because the host's work is part of the job.
   Timing time(const Job& job, Place data, const StoppingRule& rule);
 
  private:
-  std::size_t flush_bytes_;
-  Memory flush_buffer_;
+  Device& device_;
+  Memory flush_buffer_;  ///< Made when it is first needed: a nearly full GPU has no room for it.
   std::optional<EventClock> events_;
   std::unique_ptr<Stream> owned_stream_;
   Stream* stream_;

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
+#include <map>
 
 #include "device/arena.hpp"
 #include "io/files.hpp"
@@ -15,6 +17,8 @@ namespace {
 
 constexpr double hopeless_factor = 2;
 constexpr std::size_t compilations_per_core = 4;
+constexpr double long_problem_ms = 500;
+constexpr std::size_t shortlist_size = 3;
 
 double hopeless_ms(const Outcome& outcome) {
   return outcome.best ? hopeless_factor * outcome.best->timing.median_ms
@@ -61,11 +65,16 @@ Outcome Tuner::tune(const Operation& operation, const Problem& problem, const Se
                     const SearchOptions& search, const Progress& progress) {
   const Stopwatch wall;
   const std::vector<Config> space = candidates(operation, limited(problem), device_, selection);
-  const std::vector<Config> order = search_order(space, search);
   Outcome outcome = {.problem = problem,
                      .space_size = space.size(),
-                     .planned = order.size(),
                      .ceiling = measure_ceiling(operation, problem)};
+  std::vector<Config> order;
+  if (search.strategy == Strategy::automatic && search.may_rank)
+    order = shortlist(operation, problem, space);
+  outcome.ranked = !order.empty();
+  order = outcome.ranked ? search_order(order, {Strategy::exhaustive, search.max_evaluations})
+                         : search_order(space, search);
+  outcome.planned = order.size();
 
   std::vector<Evaluation> compiled;
   for (auto next = order.begin(); next != order.end(); ++next) {
@@ -89,9 +98,38 @@ Outcome Tuner::tune(const Operation& operation, const Problem& problem, const Se
   return outcome;
 }
 
+std::vector<Config> Tuner::shortlist(const Operation& operation, const Problem& problem,
+                                     const std::vector<Config>& space) {
+  if (!problem.streamed() || space.size() <= shortlist_size) return {};
+  const double default_ms = predict_ms(operation, problem, space.front());
+  if (default_ms < long_problem_ms || std::isinf(default_ms)) return {};
+
+  compilers_.compile(operation, limited(problem), space);
+  std::multimap<double, Config> ranking = {{default_ms, space.front()}};
+  for (auto next = space.begin() + 1; next != space.end(); ++next) {
+    ranking.emplace(predict_ms(operation, problem, *next), *next);
+  }
+  std::vector<Config> best;
+  for (auto next = ranking.begin(); best.size() < shortlist_size; ++next)
+    best.push_back(next->second);
+  return best;
+}
+
+// A prediction is journalled too, so that a run which resumes arrives at the same shortlist.
+double Tuner::predict_ms(const Operation& operation, const Problem& problem, const Config& config) {
+  const std::string own_key = key(operation, problem, config, Status::predicted);
+  const Evaluation* known = options_.fresh ? nullptr : journal_.find(own_key);
+  if (known == nullptr || known->status != Status::predicted) {
+    journal_.append(own_key, problem, worker_.predict(limited(problem), config));
+    known = journal_.find(own_key);
+  }
+  return known->status == Status::predicted ? known->timing.median_ms : INFINITY;
+}
+
 std::string Tuner::key(const Operation& operation, const Problem& problem, const Config& config,
                        Status status) const {
   const std::string usual = journal_key(operation, problem, config, device_);
+  if (status == Status::predicted) return usual + "/predicted";
   // What ran out of one time-out may finish within another.
   return status == Status::timed_out ? fmt::format("{}/{}s", usual, options_.worker.timeout_seconds)
                                      : usual;

@@ -22,6 +22,7 @@ struct Outcome {
   Problem problem{};
   std::size_t space_size = 0;
   std::size_t planned = 0;  ///< Evaluations, if time does not run out.
+  bool ranked = false;      ///< Whether a cost model chose which to evaluate.
   std::vector<Evaluation> evaluations{};
   std::size_t reused = 0;  ///< How many of them came from the journal.
   Ceiling ceiling{};
@@ -45,6 +46,11 @@ class Tuner {
   /// The problem with the default limit, if it has none.
   Problem limited(const Problem& problem);
   Ceiling measure_ceiling(const Operation& operation, const Problem& problem);
+  /// The most promising by the cost model, or none if the problem is too short to need that.
+  std::vector<Config> shortlist(const Operation& operation, const Problem& problem,
+                                const std::vector<Config>& space);
+  /// Infinite for a configuration that fails.
+  double predict_ms(const Operation& operation, const Problem& problem, const Config& config);
   std::string key(const Operation& operation, const Problem& problem, const Config& config,
                   Status status) const;
   const Evaluation* recall(const Operation& operation, const Outcome& outcome,

@@ -44,6 +44,12 @@ Json answer(const Json& request, const Operations& operations,
     return Evaluation{
         .config = config, .registers = cubin.registers, .spill_bytes = cubin.spill_bytes};
   }
+  if (action == "predict") {
+    return Evaluation{.config = config,
+                      .status = Status::predicted,
+                      .timing = {evaluator->workload(operation, problem).predict_ms(config)},
+                      .peak_bytes = operation.peak_bytes(problem, config)};
+  }
   return evaluator->evaluate(operation, problem, config,
                              {.hopeless_ms = request.at("hopeless_ms")});
 }
@@ -112,6 +118,11 @@ Evaluation Worker::evaluate(const Problem& problem, const Config& config, double
   const Json request = {
       {"do", "evaluate"}, {"problem", problem}, {"config", config}, {"hopeless_ms", hopeless_ms}};
   return ask_about(config, request, Status::failed);
+}
+
+Evaluation Worker::predict(const Problem& problem, const Config& config) {
+  return ask_about(config, {{"do", "predict"}, {"problem", problem}, {"config", config}},
+                   Status::failed);
 }
 
 double Worker::ceiling_ms(const Problem& problem) {

@@ -24,8 +24,9 @@ class Worker {
 
   /// Fills the cache on disk. The result has the registers and spills, or the failure.
   Evaluation compile(const Problem& problem, const Config& config);
-  /// Never throws for what a configuration does: a crash or a hang is its result.
+  /// These two never throw for what a configuration does: a crash or a hang is its result.
   Evaluation evaluate(const Problem& problem, const Config& config, double hopeless_ms);
+  Evaluation predict(const Problem& problem, const Config& config);
 
   /// These two throw what the worker threw. A ceiling is 0 if the problem leaves no room to time
   /// it.

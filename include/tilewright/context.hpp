@@ -15,7 +15,8 @@ inline constexpr int cpu_device = -1;
 
 struct ContextOptions {
   int device = any_device;  ///< A CUDA device number, `cpu_device` or `any_device`.
-  /// Device bytes that a call may allocate. 0 stands for 80% of what is free at the call.
+  /// Device bytes that a call may allocate. 0 stands for 80% of what is free at the call. A call
+  /// takes less if the device has no room.
   std::size_t memory_limit = 0;
   /// A `best.json`, or its folder, to look in before the user's store.
   std::string configs{};
@@ -40,6 +41,9 @@ struct Run {
   bool stale = false;          ///< Tuned with another kernel source, toolkit or driver.
   std::size_t peak_bytes = 0;  ///< Device memory used beside the operands.
   double seconds = 0;          ///< Wall time of the work, or 0 if it was only enqueued.
+  /// On host data, the stage that was busy the longest: "upload", "compute", "download", "host
+  /// staging" or "pinning".
+  std::string_view bottleneck{};
 };
 
 /// With a stream, a call on device memory is enqueued there and returns at once. A call on host

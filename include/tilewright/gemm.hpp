@@ -6,8 +6,10 @@
 namespace tilewright {
 
 struct GemmOptions {
-  double alpha = 1;  ///< At 0, A and B are not read.
-  double beta = 0;   ///< At 0, C is not read.
+  double alpha = 1;          ///< At 0, A and B are not read.
+  double beta = 0;           ///< At 0, C is not read.
+  bool transpose_a = false;  ///< Multiply by the transpose of the view that is passed as A.
+  bool transpose_b = false;
   OptionalStream stream{};
 };
 

@@ -12,14 +12,19 @@ namespace {
 
 template <class Real, class Gemm>
 void multiply(const Gemm& gemm, const Operands& operands, Index tile) {
-  const auto& [a, b, c, alpha, beta] = operands;
+  const Matrix& a = operands.a;
+  const Matrix& b = operands.b;
+  const Matrix& c = operands.c;
+  const auto order = [](const Matrix& matrix) {
+    return matrix.column_major ? CblasTrans : CblasNoTrans;
+  };
   for (Index row = 0; row < c.rows; row += tile) {
     for (Index col = 0; col < c.cols; col += tile) {
       for (Index k = 0; k < a.cols; k += tile) {
-        gemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, std::min(tile, c.rows - row),
-             std::min(tile, c.cols - col), std::min(tile, a.cols - k), alpha,
+        gemm(CblasRowMajor, order(a), order(b), std::min(tile, c.rows - row),
+             std::min(tile, c.cols - col), std::min(tile, a.cols - k), operands.alpha,
              address_of<Real>(a, row, k), a.stride, address_of<Real>(b, k, col), b.stride,
-             k == 0 ? beta : 1, address_of<Real>(c, row, col), c.stride);
+             k == 0 ? operands.beta : 1, address_of<Real>(c, row, col), c.stride);
       }
     }
   }

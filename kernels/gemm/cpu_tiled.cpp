@@ -9,21 +9,26 @@ namespace {
 
 template <class Real>
 void multiply_tile(const Operands& operands, Index top, Index left, Index tile) {
-  const auto& [a, b, c, alpha, beta] = operands;
+  const Matrix& a = operands.a;
+  const Matrix& b = operands.b;
+  const Matrix& c = operands.c;
+  const auto alpha = static_cast<Real>(operands.alpha);
+  const auto beta = static_cast<Real>(operands.beta);
+  const Index step = b.column_major ? b.stride : 1;
   const Index bottom = std::min(c.rows, top + tile);
   const Index width = std::min(c.cols - left, tile);
 
   for (Index row = top; row < bottom; ++row) {
     Real* sums = address_of<Real>(c, row, left);
-    for (Index j = 0; j < width; ++j) sums[j] = beta == 0 ? 0 : static_cast<Real>(beta) * sums[j];
+    for (Index j = 0; j < width; ++j) sums[j] = beta == 0 ? 0 : beta * sums[j];
   }
   for (Index front = 0; front < a.cols; front += tile) {
     for (Index row = top; row < bottom; ++row) {
       Real* sums = address_of<Real>(c, row, left);
       for (Index k = front; k < std::min(a.cols, front + tile); ++k) {
-        const Real factor = static_cast<Real>(alpha) * *address_of<Real>(a, row, k);
+        const Real factor = alpha * *address_of<Real>(a, row, k);
         const Real* terms = address_of<Real>(b, k, left);
-        for (Index j = 0; j < width; ++j) sums[j] += factor * terms[j];
+        for (Index j = 0; j < width; ++j) sums[j] += factor * terms[j * step];
       }
     }
   }

@@ -15,15 +15,18 @@ Run multiply(Context& context, Matrix a, Matrix b, const Matrix& c, std::string_
   require_well_formed(a, "A", bytes);
   require_well_formed(b, "B", bytes);
   require_well_formed(c, "C", bytes);
-  if (a.cols != b.rows || c.rows != a.rows || c.cols != b.cols) {
-    throw InputError(fmt::format("A ({}x{}) times B ({}x{}) cannot give C ({}x{})", a.rows, a.cols,
-                                 b.rows, b.cols, c.rows, c.cols));
-  }
   if (overlap(a, c, bytes)) throw InputError("C overlaps A: give it memory of its own");
   if (overlap(b, c, bytes)) throw InputError("C overlaps B: give it memory of its own");
 
+  if (options.transpose_a) a = transposed(a);
+  if (options.transpose_b) b = transposed(b);
+  if (a.cols != b.rows || c.rows != a.rows || c.cols != b.cols) {
+    throw InputError(fmt::format(
+        "A{} ({}x{}) times B{} ({}x{}) cannot give C ({}x{})", a.column_major ? " transposed" : "",
+        a.rows, a.cols, b.column_major ? " transposed" : "", b.rows, b.cols, c.rows, c.cols));
+  }
   if (options.alpha == 0) a.cols = b.rows = 0;  // As in BLAS: a NaN in A or B then does no harm.
-  return detail::Runtime::of(context).run({&gemm_operation(), dtype, {c.rows, c.cols, a.cols}, 3},
+  return detail::Runtime::of(context).run(gemm_operation(), dtype,
                                           {a, b, c, options.alpha, options.beta}, options.stream);
 }
 

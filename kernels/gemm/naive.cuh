@@ -6,8 +6,8 @@
 constexpr int threads = TILE * TILE;
 
 extern "C" __global__ void __launch_bounds__(threads) gemm_naive(const Operands operands) {
-  const auto a = view<const Real>(operands.a);
-  const auto b = view<const Real>(operands.b);
+  const auto a = view<const Real, A_COLUMN_MAJOR>(operands.a);
+  const auto b = view<const Real, B_COLUMN_MAJOR>(operands.b);
   const auto c = view<Real>(operands.c);
   const Corner corner = tile_corner(c.cols, TILE, TILE);
   const Index row = corner.row + threadIdx.x / TILE;

@@ -23,10 +23,13 @@ class Gemm final : public MatrixOperation {
     return {dense(shape[0], shape[2]), dense(shape[2], shape[1]), dense(shape[0], shape[1])};
   }
 
+  std::array<Index, 3> sides(const Operands& operands) const override {
+    return {operands.c.rows, operands.c.cols, operands.a.cols};
+  }
+
   Work work(const Problem& problem) const override {
-    const auto& [a, b, c, alpha, beta] = operands(problem.shape);
-    return {.bytes = 1.0 * (elements(a) + elements(b) + elements(c)) * element_bytes(problem.dtype),
-            .flops = 2.0 * elements(c) * a.cols};
+    return {.bytes = static_cast<double>(resident_bytes(problem)),
+            .flops = 2 * work_in(operands(problem.shape))};
   }
 
   std::string ceiling_name(const Problem& /*problem*/, const DeviceInfo& device) const override {
@@ -45,12 +48,14 @@ class Gemm final : public MatrixOperation {
   // A deeper panel makes each launch more efficient, and leaves less room for the block of C.
   Index largest_chunk(const Problem& problem, std::size_t limit) const override {
     const double side = std::sqrt(static_cast<double>(limit) / element_bytes(problem.dtype));
-    const double depth = std::min({side / 8, 1024.0, static_cast<double>(problem.shape[2])});
-    return std::bit_floor(static_cast<std::size_t>(depth));
+    // Overlap needs several panels.
+    const double overlaps =
+        std::max(static_cast<double>(std::ranges::max(problem.shape)) / 8, 64.0);
+    return std::bit_floor(static_cast<std::size_t>(std::min({side / 8, overlaps, 1024.0})));
   }
 
   std::unique_ptr<Plan> make_plan(const Shape& shape, const Budget& budget) const override {
-    return std::make_unique<GemmPlan>(shape[0], shape[1], shape[2], budget);
+    return make_gemm_plan({shape[0], shape[1], shape[2]}, budget);
   }
 };
 

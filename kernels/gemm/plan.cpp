@@ -1,85 +1,67 @@
 #include "kernels/gemm/plan.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace tilewright {
-namespace {
 
-constexpr Index least_side = 16;
-constexpr Index kernel_tile = 128;  // A block that is a multiple of this has no ragged tiles.
+std::unique_ptr<Plan> make_gemm_plan(const GemmShape& shape, const Budget& budget) {
+  std::unique_ptr<Plan> best = std::make_unique<ResidentOutputPlan>(shape, budget);
+  if (shape.k == 0) return best;
+  for (const Role kept : {role_a, role_b}) {
+    auto rival = std::make_unique<ResidentInputPlan>(kept, shape, budget);
+    const double saved = best->traffic(false).bytes() - rival->traffic(false).bytes();
+    // At equal traffic, a far smaller peak means that less waits for the first or last copy.
+    const bool better = saved > 0 || (saved == 0 && rival->peak_bytes() < best->peak_bytes() / 2);
+    if (rival->peak_bytes() <= budget.limit && (better || best->peak_bytes() > budget.limit)) {
+      best = std::move(rival);
+    }
+  }
+  return best;
+}
 
-/// Rows in a slot start on 16-byte boundaries, however odd the problem.
-Index padded(Index cols) { return round_up(cols, 4); }
+Index GemmPlan::panel_width(Index length, Index longest_side) const {
+  const Index chunk = budget().chunk;
+  return std::clamp<Index>(length, 1, chunk * std::max<Index>(1, 4 * chunk / longest_side));
+}
 
-/// No more pieces than `side` would give, but even ones: a thin last block is mostly traffic.
-Index even_piece(Index length, Index side) {
+Index GemmPlan::largest_side(Index length, const std::function<void(Index)>& cut) const {
+  Index fits = std::min(length, least_side);
+  Index too_large = length + 1;
+  while (too_large - fits > 1) {
+    const Index side = fits + (too_large - fits) / 2;
+    cut(side);
+    (peak_bytes() <= budget().limit ? fits : too_large) = side;
+  }
+  return fits;
+}
+
+Index GemmPlan::even_piece(Index length, Index side) {
+  constexpr Index kernel_tile = 128;  // A block that is a multiple of this has no ragged tiles.
   const Index even = divide_up(length, divide_up(length, side));
   return std::min({length, side, round_up(even, kernel_tile)});
 }
 
-}  // namespace
-
-GemmPlan::GemmPlan(Index m, Index n, Index k, const Budget& budget)
-    : m_(m),
-      n_(n),
-      k_(k),
-      element_bytes_(budget.element_bytes),
-      depth_(std::clamp<Index>(k, 1, budget.chunk)),
-      streams_(static_cast<int>(std::clamp<Index>(divide_up(k, depth_), 1, budget.streams))) {
-  Index fits = least_side;
-  Index too_large = std::max({m, n, least_side}) + 1;
-  while (too_large - fits > 1) {
-    const Index side = fits + (too_large - fits) / 2;
-    cut_blocks(side);
-    (peak_bytes() <= budget.limit ? fits : too_large) = side;
-  }
-  block_rows_ = even_piece(m, fits);
-  block_cols_ = even_piece(n, fits);
+std::size_t GemmPlan::padded_slot(Role role, Index rows, Index cols) const {
+  return slot_size(role, padded(rows) * padded(cols));
 }
 
-void GemmPlan::cut_blocks(Index side) {
-  block_rows_ = std::min(m_, side);
-  block_cols_ = std::min(n_, side);
+Tile GemmPlan::padded_tile(Tile tile) const {
+  tile.stride = padded(budget().layouts[tile.role].column_major ? tile.rows : tile.cols);
+  return tile;
 }
 
-std::vector<std::size_t> GemmPlan::slot_bytes() const {
-  std::vector<std::size_t> slots = {slot_size(block_rows_ * padded(block_cols_), element_bytes_)};
-  for (int stream = 0; stream < streams_; ++stream) {
-    slots.push_back(slot_size(block_rows_ * padded(depth_), element_bytes_));
-    slots.push_back(slot_size(depth_ * padded(block_cols_), element_bytes_));
-  }
-  return slots;
-}
+Traffic GemmPlan::traffic_of(Index a_times, Index b_times, bool reads_output) const {
+  const double a = moved(role_a, shape_.m * shape_.k);
+  const double b = moved(role_b, shape_.k * shape_.n);
+  const double c = moved(role_c, shape_.m * shape_.n);
+  const double old_c = reads_output ? c : 0;
 
-double GemmPlan::link_bytes() const {
-  const double a = static_cast<double>(m_ * k_) * divide_up(n_, block_cols_);
-  const double b = static_cast<double>(k_ * n_) * divide_up(m_, block_rows_);
-  return (a + b + m_ * n_) * element_bytes_;
-}
-
-void GemmPlan::walk(StepSink& sink, bool reads_output) const {
-  int stream = 0;
-  for (Index row = 0; row < m_; row += block_rows_) {
-    for (Index col = 0; col < n_; col += block_cols_) {
-      const Index cols = std::min(block_cols_, n_ - col);
-      const Tile c = {0, std::min(block_rows_, m_ - row), cols, padded(cols)};
-      if (reads_output) sink.upload({stream, &Operands::c, row, col, c});
-
-      // With a k of 0 there is still one, empty, panel: C must be scaled.
-      for (Index front = 0; front == 0 || front < k_; front += depth_) {
-        stream = (stream + 1) % streams_;
-        const Index depth = std::min(depth_, k_ - front);
-        const Tile a = {1 + 2 * stream, c.rows, depth, padded(depth)};
-        const Tile b = {2 + 2 * stream, depth, c.cols, c.stride};
-        if (depth > 0) {
-          sink.upload({stream, &Operands::a, row, front, a});
-          sink.upload({stream, &Operands::b, front, col, b});
-        }
-        sink.compute({stream, a, b, c, front > 0});
-      }
-      sink.download({stream, &Operands::c, row, col, c});
-    }
-  }
+  // With room for S elements, a product must read at least 2mnk / sqrt(S) - 2S of them.
+  const double room = static_cast<double>(budget().limit) / budget().element_bytes;
+  const double reads = 2.0 * shape_.m * shape_.n * shape_.k / std::sqrt(room) - 2 * room;
+  const double bound = a > 0 && b > 0 && c > 0 ? reads * budget().element_bytes : 0;
+  return {a * a_times + b * b_times + old_c, c, std::max(a + b + old_c, bound) + c};
 }
 
 }  // namespace tilewright

@@ -4,7 +4,7 @@
 // time, and adds their outer product to its sums. At 8x8 that is 64 multiply-adds for 4 reads,
 // where the last rung paid 128, so the arithmetic units finally set the pace. To keep them fed,
 // shared memory has two stages: the next tiles are fetched while the present ones are multiplied.
-#include "kernels/gemm/pack.cuh"
+#include "kernels/gemm/feed.cuh"
 
 // A warp's lanes stand in 4 rows of 8. Lanes of a row read the same pack of A, and lanes of a
 // column the same pack of B, which shared memory broadcasts.
@@ -21,15 +21,13 @@ constexpr int sum_registers = THREAD_M * THREAD_N * ELEMENT_BYTES / 4;
 constexpr int register_cap = sum_registers > 64 ? 256 : 128;
 constexpr int resident_blocks = 65536 / (threads * register_cap);
 
-struct Stage {
-  // A is stored transposed, so that a column of it is contiguous. The spare pack spreads the
-  // transposing stores over the banks.
-  Pack a[DEPTH][TILE_M / pack_size + 1];
-  Pack b[DEPTH][TILE_N / pack_size];
-};
+using FeedA = Feed<TILE_M, DEPTH, threads, !A_COLUMN_MAJOR>;
+using FeedB = Feed<TILE_N, DEPTH, threads, B_COLUMN_MAJOR>;
 
-using LoaderA = PackLoader<TILE_M, DEPTH, threads>;
-using LoaderB = PackLoader<DEPTH, TILE_N, threads>;
+struct Stage {
+  FeedA::Tile a;
+  FeedB::Tile b;
+};
 
 /// A thread's elements of C. Its packs are a warp's width apart, so that neighbouring lanes touch
 /// neighbouring packs.
@@ -83,46 +81,25 @@ __device__ __forceinline__ void add_outer_product(Patch& patch, const Fragments&
   }
 }
 
-__device__ __forceinline__ void fill(Stage& stage, const LoaderA& a, const LoaderB& b) {
-#pragma unroll
-  for (int pass = 0; pass < LoaderA::passes; ++pass) {
-#pragma unroll
-    for (int i = 0; i < pack_size; ++i) {
-      reinterpret_cast<Real*>(stage.a[a.col() + i])[a.row(pass)] = a.held[pass].at[i];
-    }
-  }
-#pragma unroll
-  for (int pass = 0; pass < LoaderB::passes; ++pass) {
-    stage.b[b.row(pass)][b.col() / pack_size] = b.held[pass];
-  }
-}
-
 /// Adds the products of k in [begin, end) to the patch. Only `Whole` tiles go without bounds.
 template <bool Whole>
 __device__ __forceinline__ void accumulate(Patch& patch, const Operands& operands, Corner corner,
                                            Index begin, Index end) {
   if (begin >= end) return;
   auto& stages = shared_memory<Stage[2]>();
-  const auto a = view<const Real>(operands.a);
-  const auto b = view<const Real>(operands.b);
-  LoaderA next_a;
-  LoaderB next_b;
-  const Real* from_a = a.data + (corner.row + next_a.row(0)) * a.stride + begin + next_a.col();
-  const Real* from_b = b.data + (begin + next_b.row(0)) * b.stride + corner.col + next_b.col();
+  FeedA a(operands.a, A_COLUMN_MAJOR, corner.row, begin);
+  FeedB b(operands.b, B_COLUMN_MAJOR, corner.col, begin);
   const auto fetch = [&](Index k) {
-    if constexpr (Whole) {
-      next_a.fetch_whole(from_a, a.stride);
-      next_b.fetch_whole(from_b, b.stride);
-      from_a += DEPTH;
-      from_b += DEPTH * b.stride;
-    } else {
-      next_a.fetch_guarded(a, {corner.row, k});
-      next_b.fetch_guarded(b, {k, corner.col});
-    }
+    a.fetch<Whole>(k);
+    b.fetch<Whole>(k);
+  };
+  const auto fill = [&](Stage& stage) {
+    a.store(stage.a);
+    b.store(stage.b);
   };
 
   fetch(begin);
-  fill(stages[0], next_a, next_b);
+  fill(stages[0]);
   __syncthreads();
   Fragments fragments = read(stages[0], 0, patch);
 
@@ -135,7 +112,7 @@ __device__ __forceinline__ void accumulate(Patch& patch, const Operands& operand
       // Reads run a step ahead of the arithmetic, so the last step already needs the other stage.
       if (step == DEPTH) {
         stage ^= 1;
-        if (more) fill(stages[stage], next_a, next_b);
+        if (more) fill(stages[stage]);
         __syncthreads();
       }
       const Fragments ahead = read(stages[stage], step % DEPTH, patch);

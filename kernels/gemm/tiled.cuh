@@ -13,8 +13,8 @@ struct Tiles {
 
 extern "C" __global__ void __launch_bounds__(threads) gemm_tiled(const Operands operands) {
   auto& tiles = shared_memory<Tiles>();
-  const auto a = view<const Real>(operands.a);
-  const auto b = view<const Real>(operands.b);
+  const auto a = view<const Real, A_COLUMN_MAJOR>(operands.a);
+  const auto b = view<const Real, B_COLUMN_MAJOR>(operands.b);
   const auto c = view<Real>(operands.c);
   const Corner corner = tile_corner(c.cols, TILE, TILE);
   const int y = threadIdx.x / TILE;

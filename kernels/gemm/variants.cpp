@@ -43,10 +43,13 @@ bool patches_and_packs_divide(const Config& config, int bytes) {
     return cols % pack == 0 && threads % (cols / pack) == 0 && rows * cols / pack % threads == 0 &&
            packs_each <= 4;
   };
+  const auto either_way = [&](Index width) {
+    return loadable(width, config["depth"]) && loadable(config["depth"], width);
+  };
   return config["thread_m"] % pack == 0 && config["tile_m"] % (4 * config["thread_m"]) == 0 &&
          config["thread_n"] % pack == 0 && config["tile_n"] % (8 * config["thread_n"]) == 0 &&
-         sum_registers <= 128 && threads <= 256 && loadable(config["tile_m"], config["depth"]) &&
-         loadable(config["depth"], config["tile_n"]);
+         sum_registers <= 128 && threads <= 256 && either_way(config["tile_m"]) &&
+         either_way(config["tile_n"]);
 }
 
 Variant registers() {
@@ -61,7 +64,7 @@ Variant registers() {
           .constraint = patches_and_packs_divide,
           .kernel = "gemm_registers",
           .geometry = [](const Config& config, const Operands& operands, int bytes) {
-            const Index row_bytes = (config["tile_m"] + config["tile_n"]) * bytes + 16;
+            const Index row_bytes = (config["tile_m"] + config["tile_n"]) * bytes + 2 * 16;
             return Geometry{tile_count(operands.c, config["tile_m"], config["tile_n"]),
                             patch_count(config),
                             static_cast<std::size_t>(2 * config["depth"] * row_bytes)};

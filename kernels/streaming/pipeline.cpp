@@ -2,94 +2,139 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <exception>
 
 #include "device/profiler_range.hpp"
+#include "io/quantities.hpp"
 
 namespace tilewright {
+namespace {
 
-Pipeline::Pipeline(std::unique_ptr<Plan> plan, int element_bytes, Launch launch, Device& device,
-                   Arena& arena)
-    : plan_(std::move(plan)),
-      element_bytes_(element_bytes),
-      launch_(std::move(launch)),
-      handover_(device.create_event()) {
-  // One allocation, because the driver rounds each up to 2 MiB.
-  std::byte* next = arena.allocate(plan_->peak_bytes());
-  for (const std::size_t bytes : plan_->slot_bytes()) {
-    slots_.push_back({.data = next});
-    next += bytes;
+// Large copies from several streams share an engine in slices, so those streams fall into step: all
+// upload, and then all download. A stream for each direction keeps both busy. Below this size, the
+// handovers that it takes cost more than that gains.
+constexpr std::size_t bytes_for_copy_streams = mib;
+
+struct CutShort {};
+
+}  // namespace
+
+Pipeline::Pipeline(const Plan& plan, std::byte* memory, Launch launch, Device& device, Meter& meter)
+    : plan_(plan), launch_(std::move(launch)), device_(device), meter_(meter) {
+  const std::vector<std::size_t> sizes = plan.slot_bytes();
+  for (const std::size_t bytes : sizes) {
+    slots_.push_back({.data = memory});
+    memory += bytes;
   }
-  for (int i = 0; i < plan_->streams(); ++i) {
+  for (int i = 0; i < plan.streams(); ++i) {
     streams_.push_back(device.create_stream(fmt::format("tilewright stream {}", i)));
+  }
+  if (plan.streams() > 1 && std::ranges::max(sizes) >= bytes_for_copy_streams) {
+    uploads_ = streams_.emplace_back(device.create_stream("tilewright uploads")).get();
+    downloads_ = streams_.emplace_back(device.create_stream("tilewright downloads")).get();
   }
 }
 
-void Pipeline::run(const Operands& operands) {
+void Pipeline::run(const Operands& operands, Carrier& carrier, Index most_launches) {
   operands_ = operands;
+  carrier_ = &carrier;
+  launches_left_ = most_launches;
+  for (Slot& slot : slots_) slot.last_user = nullptr;
+
   std::exception_ptr first_failure;
   const auto attempt = [&](const auto& action) {
     try {
       action();
+    } catch (const CutShort&) {
     } catch (...) {
       if (!first_failure) first_failure = std::current_exception();
     }
   };
-  attempt([&] { plan_->walk(*this, operands.beta != 0); });
+  attempt([&] { plan_.walk(*this, operands.beta != 0); });
+  attempt([&] { carrier.finish(); });
   for (const auto& stream : streams_) attempt([&] { stream->synchronize(); });
   if (first_failure) std::rethrow_exception(first_failure);
 }
 
-void Pipeline::upload(const Transfer& step) {
+void Pipeline::upload(const Tile& tile, int stream) {
+  if (in_reach(tile)) return;
   const ProfilerRange range("upload");
-  Stream& stream = *streams_[step.stream];
-  copy(acquire(step.tile, stream), host_part(step), stream);
+  Stream& queue = uploads_ != nullptr ? *uploads_ : *streams_[stream];
+  acquire(tile, queue);
+  carrier_->upload(shipment(tile), queue);
+  release(tile, queue);
 }
 
-void Pipeline::compute(const Compute& step) {
+void Pipeline::compute(const Compute& step, int stream) {
+  if (launches_left_-- == 0) throw CutShort();
   const ProfilerRange range("compute");
-  Stream& stream = *streams_[step.stream];
-  launch_({.a = acquire(step.a, stream),
-           .b = acquire(step.b, stream),
-           .c = acquire(step.c, stream),
-           .alpha = operands_.alpha,
-           .beta = step.accumulate ? 1 : operands_.beta},
-          stream);
+  Stream& queue = *streams_[stream];
+  Operands tiles = operands_;
+  tiles.a = for_variant(step.a);
+  tiles.b = for_variant(step.b);
+  tiles.c = for_variant(step.c);
+  tiles.first_row += step.c.row;
+  if (step.accumulate) tiles.beta = 1;
+
+  for (const Tile* tile : {&step.a, &step.b, &step.c}) acquire(*tile, queue);
+  meter_.time(Stage::compute, work_in(tiles), queue, [&] { launch_(tiles, queue); });
+  for (const Tile* tile : {&step.a, &step.b, &step.c}) release(*tile, queue);
 }
 
-void Pipeline::download(const Transfer& step) {
+void Pipeline::download(const Tile& tile, int stream) {
+  if (in_reach(tile)) return;
   const ProfilerRange range("download");
-  Stream& stream = *streams_[step.stream];
-  copy(host_part(step), acquire(step.tile, stream), stream);
+  Stream& queue = downloads_ != nullptr ? *downloads_ : *streams_[stream];
+  acquire(tile, queue);
+  carrier_->download(shipment(tile), queue);
+  release(tile, queue);
 }
 
-Matrix Pipeline::acquire(const Tile& tile, Stream& stream) {
-  if (tile.slot == no_slot) return {};
-  Slot& slot = slots_[tile.slot];
-  if (slot.last_user != nullptr && slot.last_user != &stream) {
-    // A wait holds on to the recording of its moment, so one event serves every handover.
-    slot.last_user->record(*handover_);
-    stream.wait(*handover_);
+void Pipeline::acquire(const Tile& tile, Stream& stream) {
+  for (int i = 0; tile.slot != no_slot && i < tile.slot_count; ++i) {
+    Slot& slot = slots_[tile.slot + i];
+    if (slot.last_user != nullptr && slot.last_user != &stream) {
+      // The first handover waits for all that the old stream holds by now, which is more than
+      // enough. From then on each use marks its own end.
+      if (!slot.released) {
+        slot.released = device_.create_event();
+        slot.last_user->record(*slot.released);
+      }
+      stream.wait(*slot.released);
+    }
+    slot.last_user = &stream;
   }
-  slot.last_user = &stream;
-  return {slot.data, tile.rows, tile.cols, tile.stride};
 }
 
-Matrix Pipeline::host_part(const Transfer& step) const {
-  const Matrix& whole = operands_.*step.operand;
-  const Index offset = (step.row * whole.stride + step.col) * element_bytes_;
-  return {static_cast<std::byte*>(whole.data) + offset, step.tile.rows, step.tile.cols,
-          whole.stride};
+void Pipeline::release(const Tile& tile, Stream& stream) {
+  for (int i = 0; tile.slot != no_slot && i < tile.slot_count; ++i) {
+    if (const auto& event = slots_[tile.slot + i].released) stream.record(*event);
+  }
 }
 
-void Pipeline::copy(const Matrix& to, const Matrix& from, Stream& stream) const {
-  const auto bytes = [&](Index count) { return static_cast<std::size_t>(count * element_bytes_); };
-  stream.copy({.to = to.data,
-               .from = from.data,
-               .row_bytes = bytes(to.cols),
-               .rows = static_cast<std::size_t>(to.rows),
-               .to_pitch = bytes(to.stride),
-               .from_pitch = bytes(from.stride)});
+Matrix Pipeline::in_operand(const Tile& tile) const {
+  const Matrix& whole = matrix_of(operands_, tile.role);
+  const Index offset = offset_of(whole, tile.row, tile.col) * plan_.budget().element_bytes;
+  void* const first =
+      whole.data == nullptr ? nullptr : static_cast<std::byte*>(whole.data) + offset;
+  return {first, tile.rows, tile.cols, whole.stride, whole.column_major};
+}
+
+Matrix Pipeline::in_slot(const Tile& tile) const {
+  return {slots_[tile.slot].data + tile.offset * plan_.budget().element_bytes, tile.rows, tile.cols,
+          tile.stride, matrix_of(operands_, tile.role).column_major};
+}
+
+Matrix Pipeline::for_variant(const Tile& tile) const {
+  if (tile.slot == no_slot) return {};
+  return in_reach(tile) ? in_operand(tile) : in_slot(tile);
+}
+
+Shipment Pipeline::shipment(const Tile& tile) const {
+  const bool exchanged = matrix_of(operands_, tile.role).column_major;
+  return {tile.role, exchanged ? tile.col : tile.row, exchanged ? tile.row : tile.col,
+          as_stored(in_operand(tile)), as_stored(in_slot(tile))};
 }
 
 }  // namespace tilewright

@@ -1,10 +1,11 @@
 #pragma once
 
 #include <functional>
+#include <limits>
 #include <memory>
 #include <vector>
 
-#include "device/arena.hpp"
+#include "kernels/streaming/meter.hpp"
 #include "kernels/streaming/plan.hpp"
 
 namespace tilewright {
@@ -12,39 +13,68 @@ namespace tilewright {
 /// Enqueues a variant on operands in device memory.
 using Launch = std::function<void(const Operands&, Stream&)>;
 
+/// One tile on its way, as it lies in memory: a column-major tile has its sides exchanged.
+struct Shipment {
+  Role role;
+  Index row;
+  Index col;
+  Matrix operand;  ///< The tile within its operand.
+  Matrix slot;
+};
+
+/// Moves tiles between operands and slots: over the link, or from and to files.
+class Carrier {
+ public:
+  virtual ~Carrier() = default;
+  virtual void upload(const Shipment& shipment, Stream& stream) = 0;
+  virtual void download(const Shipment& shipment, Stream& stream) = 0;
+  /// Ends whatever of its work is on no stream. Called after a failure too.
+  virtual void finish() {}
+};
+
 /// Runs any operation's plan. Steps on one stream run in order. When a slot passes from one stream
 /// to another, the new stream waits for the old, so a plan never spells out a dependency.
 class Pipeline final : private StepSink {
  public:
-  /// Takes the plan's slots from the arena, which must outlive the pipeline.
-  Pipeline(std::unique_ptr<Plan> plan, int element_bytes, Launch launch, Device& device,
-           Arena& arena);
+  /// `memory` holds the plan's peak. It and the other references must outlive the pipeline.
+  Pipeline(const Plan& plan, std::byte* memory, Launch launch, Device& device, Meter& meter);
 
-  /// Returns, or throws, only once nothing uses the operands any more.
-  void run(const Operands& operands);
+  /// Returns, or throws, only once nothing uses the operands any more. A run that is cut short at
+  /// `most_launches` is good only for its timing.
+  void run(const Operands& operands, Carrier& carrier,
+           Index most_launches = std::numeric_limits<Index>::max());
 
  private:
   struct Slot {
     std::byte* data = nullptr;
     Stream* last_user = nullptr;
+    std::unique_ptr<Event> released{};  ///< Only for a slot that has ever changed streams.
   };
 
-  void upload(const Transfer& step) override;
-  void compute(const Compute& step) override;
-  void download(const Transfer& step) override;
+  void upload(const Tile& tile, int stream) override;
+  void compute(const Compute& step, int stream) override;
+  void download(const Tile& tile, int stream) override;
 
-  /// The tile as a matrix, which `stream` may now read and write.
-  Matrix acquire(const Tile& tile, Stream& stream);
-  Matrix host_part(const Transfer& step) const;
-  void copy(const Matrix& to, const Matrix& from, Stream& stream) const;
+  void acquire(const Tile& tile, Stream& stream);
+  void release(const Tile& tile, Stream& stream);
 
-  std::unique_ptr<Plan> plan_;
-  int element_bytes_;
+  bool in_reach(const Tile& tile) const { return plan_.budget().layouts[tile.role].in_reach; }
+  Matrix in_operand(const Tile& tile) const;
+  Matrix in_slot(const Tile& tile) const;
+  Matrix for_variant(const Tile& tile) const;
+  Shipment shipment(const Tile& tile) const;
+
+  const Plan& plan_;
   Launch launch_;
+  Device& device_;
+  Meter& meter_;
   Operands operands_;
+  Carrier* carrier_ = nullptr;
+  Index launches_left_ = 0;
   std::vector<Slot> slots_;
-  std::unique_ptr<Event> handover_;
   std::vector<std::unique_ptr<Stream>> streams_;
+  Stream* uploads_ = nullptr;  ///< Null where each stream does its own copies.
+  Stream* downloads_ = nullptr;
 };
 
 }  // namespace tilewright

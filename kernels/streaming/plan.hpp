@@ -2,7 +2,9 @@
 // touches no device. So it can be printed, and tested for any shape and limit.
 #pragma once
 
+#include <array>
 #include <cstddef>
+#include <string>
 #include <vector>
 
 #include "kernels/matrix.hpp"
@@ -11,26 +13,21 @@ namespace tilewright {
 
 inline constexpr int no_slot = -1;
 
-/// A matrix at the start of a slot.
+/// A rectangle of an operand, and its place in the slots.
 struct Tile {
-  int slot = no_slot;
+  Role role = role_a;
+  Index row = 0;
+  Index col = 0;
   Index rows = 0;
   Index cols = 0;
+  int slot = no_slot;
   Index stride = cols;
-};
-
-/// A copy between a tile and the part of an operand that starts at (row, col).
-struct Transfer {
-  int stream;
-  Matrix Operands::*operand;
-  Index row;
-  Index col;
-  Tile tile;
+  Index offset = 0;    ///< Elements from the start of the slot.
+  int slot_count = 1;  ///< It may run on into the next slots.
 };
 
 /// One run of the variant, which reads `a` and `b` and writes `c`.
 struct Compute {
-  int stream;
   Tile a;
   Tile b;
   Tile c;
@@ -41,42 +38,71 @@ struct Compute {
 class StepSink {
  public:
   virtual ~StepSink() = default;
-  virtual void upload(const Transfer& step) = 0;
-  virtual void compute(const Compute& step) = 0;
-  virtual void download(const Transfer& step) = 0;
+  virtual void upload(const Tile& tile, int stream) = 0;
+  virtual void compute(const Compute& step, int stream) = 0;
+  virtual void download(const Tile& tile, int stream) = 0;
 };
 
-class Plan {
- public:
-  virtual ~Plan() = default;
-
-  /// No more than the problem can keep busy.
-  virtual int streams() const = 0;
-  /// Each from `slot_size`.
-  virtual std::vector<std::size_t> slot_bytes() const = 0;
-  /// Up and down together, for a call that does not read its output.
-  virtual double link_bytes() const = 0;
-  /// Makes each step as it is needed: there may be millions.
-  virtual void walk(StepSink& sink, bool reads_output) const = 0;
-
-  std::size_t peak_bytes() const {
-    std::size_t total = 0;
-    for (const std::size_t bytes : slot_bytes()) total += bytes;
-    return total;
-  }
+struct Layout {
+  bool in_reach =
+      false;  ///< The variant uses it where it lies: its slots are empty, and nothing moves.
+  bool column_major = false;
 };
-
-/// Rounded up, so that slots laid end to end are all aligned as `cudaMalloc` would have them.
-constexpr std::size_t slot_size(Index elements, int element_bytes) {
-  return round_up(elements * element_bytes, 256);
-}
 
 /// What a plan is made from.
 struct Budget {
   int element_bytes;
   std::size_t limit;
   int streams;
-  Index chunk;  ///< The side of a streamed tile, or the depth of a panel.
+  Index chunk;  ///< The side of a streamed tile, the depth of a panel, or a map's KiB a stream.
+  std::array<Layout, 3> layouts{};  ///< By role.
 };
+
+struct Traffic {
+  double bytes_up = 0;
+  double bytes_down = 0;
+  double least_bytes = 0;  ///< Up and down together, what no plan within the limit could go below.
+  bool bursts_down = false;  ///< Whether downloads come between the computing, more than beside it.
+
+  double bytes() const { return bytes_up + bytes_down; }
+};
+
+class Plan {
+ public:
+  virtual ~Plan() = default;
+
+  const Budget& budget() const { return budget_; }
+  /// No more than the problem can keep busy.
+  int streams() const { return budget_.streams; }
+  /// Multiples of 256, so that slots laid end to end are aligned as `cudaMalloc` would have them.
+  virtual std::vector<std::size_t> slot_bytes() const = 0;
+  std::size_t peak_bytes() const;
+
+  virtual Traffic traffic(bool reads_output) const = 0;
+  /// The shapes of the largest tiles.
+  virtual Operands tile_shapes() const = 0;
+  /// In a few words, for people.
+  virtual std::string describe() const = 0;
+
+  /// Makes each step as it is needed: there may be millions.
+  virtual void walk(StepSink& sink, bool reads_output) const = 0;
+
+ protected:
+  explicit Plan(const Budget& budget) : budget_(budget) {}
+
+  void keep_streams_for(Index tasks);
+  std::size_t slot_size(Role role, Index elements) const;
+  /// The bytes that cross the link for that many of an operand's elements.
+  double moved(Role role, double elements) const;
+
+ private:
+  Budget budget_;
+};
+
+/// In proportion to the time that a variant takes on operands of these shapes.
+constexpr double work_in(const Operands& operands) {
+  return static_cast<double>(elements(operands.c)) *
+         static_cast<double>(operands.b.rows > 0 ? operands.b.rows : 1);
+}
 
 }  // namespace tilewright

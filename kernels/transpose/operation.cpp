@@ -13,6 +13,14 @@
 namespace tilewright {
 namespace {
 
+std::vector<Variant> tile_variants(bool in_place) {
+  std::vector<Variant> variants = transpose_variants();
+  // In place, a tile can only be turned once it has left the matrix.
+  if (in_place)
+    std::erase_if(variants, [](const Variant& variant) { return variant.reaches_host; });
+  return variants;
+}
+
 class Transpose final : public MatrixOperation {
  public:
   explicit Transpose(bool in_place)
@@ -20,7 +28,7 @@ class Transpose final : public MatrixOperation {
                          .dtypes = {"u8", "f16", "bf16", "f32", "f64", "c128"},
                          .shape_form = in_place ? "NxN" : "ROWSxCOLS",
                          .variants = in_place ? transpose_inplace_variants() : transpose_variants(),
-                         .tile_variants = transpose_variants()}),
+                         .tile_variants = tile_variants(in_place)}),
         in_place_(in_place) {}
 
   Problem complete(Problem problem, const DeviceInfo& device) const override {
@@ -36,6 +44,10 @@ class Transpose final : public MatrixOperation {
     return {.a = in_place_ ? Matrix{} : dense(shape[0], shape[1]),
             .b = {},
             .c = dense(shape[1], shape[0])};
+  }
+
+  std::array<Index, 3> sides(const Operands& operands) const override {
+    return {operands.c.cols, operands.c.rows};
   }
 
   Work work(const Problem& problem) const override {
@@ -65,14 +77,14 @@ class Transpose final : public MatrixOperation {
         in_place_ ? InplaceTransposePlan::slots_per_stream : TransposePlan::slots_per_stream;
     const double fits =
         std::sqrt(static_cast<double>(limit) / slots / element_bytes(problem.dtype));
-    const double overlaps = std::sqrt(static_cast<double>(problem.shape[0] * problem.shape[1])) / 4;
+    const double overlaps = std::sqrt(static_cast<double>(problem.shape[0]) * problem.shape[1]) / 4;
     return std::bit_floor(
         static_cast<std::size_t>(std::min(fits, std::clamp(overlaps, 256.0, 4096.0))));
   }
 
   std::unique_ptr<Plan> make_plan(const Shape& shape, const Budget& budget) const override {
     if (in_place_) return std::make_unique<InplaceTransposePlan>(shape[0], budget);
-    return std::make_unique<TransposePlan>(shape[0], shape[1], budget);
+    return std::make_unique<TransposePlan>(dense(shape[0], shape[1]), budget);
   }
 
   bool in_place_;

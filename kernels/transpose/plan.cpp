@@ -1,68 +1,108 @@
 #include "kernels/transpose/plan.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 namespace tilewright {
+namespace {
 
-TransposePlan::TransposePlan(Index rows, Index cols, const Budget& budget)
-    : in_(dense(rows, cols)), element_bytes_(budget.element_bytes) {
-  // Square where the matrix allows it. A skinny matrix gets tiles as much longer as they are thin.
-  const Index area = budget.chunk * budget.chunk;
-  tile_cols_ = std::min(cols, area / std::min(rows, budget.chunk));
-  tile_rows_ = std::min(rows, area / tile_cols_);
-  streams_ =
-      static_cast<int>(std::min<Index>(budget.streams, tile_count(in_, tile_rows_, tile_cols_)));
+/// A skinny matrix gets tiles as much longer as they are thin.
+Matrix squarest_tile(const Matrix& in, Index side) {
+  const Index cols = std::min(in.cols, side * side / std::min(in.rows, side));
+  return dense(std::min(in.rows, side * side / cols), cols);
+}
+
+/// Where the transpose of a tile belongs, in the next slot.
+Tile mirror_of(const Tile& in) { return {role_c, in.col, in.row, in.cols, in.rows, in.slot + 1}; }
+
+}  // namespace
+
+TransposePlan::TransposePlan(const Matrix& in, const Budget& budget)
+    : TransposePlan(in, squarest_tile(in, budget.chunk), budget) {}
+
+TransposePlan::TransposePlan(const Matrix& in, const Matrix& tile, const Budget& budget)
+    : Plan(budget), in_(in), tile_(tile) {
+  keep_streams_for(tile_count(in, tile.rows, tile.cols));
 }
 
 std::vector<std::size_t> TransposePlan::slot_bytes() const {
-  return std::vector(streams_ * slots_per_stream,
-                     slot_size(tile_rows_ * tile_cols_, element_bytes_));
+  std::vector<std::size_t> slots;
+  for (int stream = 0; stream < streams(); ++stream) {
+    for (const Role role : {role_a, role_c}) slots.push_back(slot_size(role, elements(tile_)));
+  }
+  return slots;
 }
 
-double TransposePlan::link_bytes() const { return 2.0 * elements(in_) * element_bytes_; }
+Traffic TransposePlan::traffic(bool /*reads_output*/) const {
+  const double up = moved(role_a, elements(in_));
+  const double down = moved(role_c, elements(in_));
+  return {up, down, up + down};
+}
+
+Operands TransposePlan::tile_shapes() const { return {tile_, {}, dense(tile_.cols, tile_.rows)}; }
+
+std::string TransposePlan::describe() const {
+  return fmt::format("{} tiles of {}x{}", tile_count(in_, tile_.rows, tile_.cols), tile_.rows,
+                     tile_.cols);
+}
 
 void TransposePlan::walk(StepSink& sink, bool /*reads_output*/) const {
   int stream = 0;
-  for (Index row = 0; row < in_.rows; row += tile_rows_) {
-    for (Index col = 0; col < in_.cols; col += tile_cols_) {
-      const Tile in = {stream * slots_per_stream, std::min(tile_rows_, in_.rows - row),
-                       std::min(tile_cols_, in_.cols - col)};
-      const Tile out = {in.slot + 1, in.cols, in.rows};
-      sink.upload({stream, &Operands::a, row, col, in});
-      sink.compute({.stream = stream, .a = in, .b = {}, .c = out});
-      sink.download({stream, &Operands::c, col, row, out});
-      stream = (stream + 1) % streams_;
+  for (Index row = 0; row < in_.rows; row += tile_.rows) {
+    for (Index col = 0; col < in_.cols; col += tile_.cols) {
+      const Index rows = std::min(tile_.rows, in_.rows - row);
+      const Index cols = std::min(tile_.cols, in_.cols - col);
+      const Tile in = {role_a, row, col, rows, cols, stream * slots_per_stream};
+      sink.upload(in, stream);
+      sink.compute({in, {}, mirror_of(in)}, stream);
+      sink.download(mirror_of(in), stream);
+      stream = (stream + 1) % streams();
     }
   }
 }
 
 InplaceTransposePlan::InplaceTransposePlan(Index side, const Budget& budget)
-    : side_(side), element_bytes_(budget.element_bytes), tile_(std::min(side, budget.chunk)) {
+    : Plan(budget), side_(side), tile_(std::min(side, budget.chunk)) {
   const Index across = divide_up(side, tile_);
-  streams_ = static_cast<int>(std::min<Index>(budget.streams, across * (across + 1) / 2));
+  keep_streams_for(across * (across + 1) / 2);
 }
 
 std::vector<std::size_t> InplaceTransposePlan::slot_bytes() const {
-  return std::vector(streams_ * slots_per_stream, slot_size(tile_ * tile_, element_bytes_));
+  return std::vector(streams() * slots_per_stream, slot_size(role_c, tile_ * tile_));
 }
 
-double InplaceTransposePlan::link_bytes() const { return 2.0 * side_ * side_ * element_bytes_; }
+Traffic InplaceTransposePlan::traffic(bool /*reads_output*/) const {
+  const double bytes = moved(role_c, side_ * side_);
+  return {bytes, bytes, 2 * bytes};
+}
+
+Operands InplaceTransposePlan::tile_shapes() const {
+  return {dense(tile_, tile_), {}, dense(tile_, tile_)};
+}
+
+std::string InplaceTransposePlan::describe() const {
+  return fmt::format("{0} tiles of {1}x{1}, in mirror pairs",
+                     tile_count(dense(side_, side_), tile_, tile_), tile_);
+}
 
 void InplaceTransposePlan::walk(StepSink& sink, bool /*reads_output*/) const {
   int stream = 0;
   const auto send_up = [&](Index row, Index col, int slot) {
-    const Tile in = {slot, std::min(tile_, side_ - row), std::min(tile_, side_ - col)};
-    const Tile out = {slot + 1, in.cols, in.rows};
-    sink.upload({stream, &Operands::c, row, col, in});
-    sink.compute({.stream = stream, .a = in, .b = {}, .c = out});
-    return Transfer{stream, &Operands::c, col, row, out};
+    const Tile in = {role_c, row, col, std::min(tile_, side_ - row), std::min(tile_, side_ - col),
+                     slot};
+    sink.upload(in, stream);
+    sink.compute({in, {}, mirror_of(in)}, stream);
+    return mirror_of(in);
   };
   for (Index row = 0; row < side_; row += tile_) {
     for (Index col = 0; col <= row; col += tile_) {
-      const Transfer lower_back = send_up(row, col, stream * slots_per_stream);
-      if (col != row) sink.download(send_up(col, row, stream * slots_per_stream + 2));
-      sink.download(lower_back);
-      stream = (stream + 1) % streams_;
+      // The second tile comes down first. Its slot makes it wait for both uploads, and the first
+      // tile then follows it on the same stream.
+      const Tile first_back = send_up(row, col, stream * slots_per_stream);
+      if (col != row) sink.download(send_up(col, row, stream * slots_per_stream + 2), stream);
+      sink.download(first_back, stream);
+      stream = (stream + 1) % streams();
     }
   }
 }

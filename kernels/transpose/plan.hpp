@@ -4,45 +4,44 @@
 
 namespace tilewright {
 
-/// Tiles of chunk² elements go up, are turned and come down, and the streams take them in turn.
-/// Each stream has a slot in and a slot out, so streams never wait for each other.
+/// Tiles go up, are turned and come down, and the streams take them in turn. Each stream has a slot
+/// in and a slot out.
 class TransposePlan final : public Plan {
  public:
   static constexpr int slots_per_stream = 2;
 
-  TransposePlan(Index rows, Index cols, const Budget& budget);
+  /// With tiles of chunk² elements, as square as the matrix allows.
+  TransposePlan(const Matrix& in, const Budget& budget);
+  TransposePlan(const Matrix& in, const Matrix& tile, const Budget& budget);
 
-  int streams() const override { return streams_; }
   std::vector<std::size_t> slot_bytes() const override;
-  double link_bytes() const override;
+  Traffic traffic(bool reads_output) const override;
+  Operands tile_shapes() const override;
+  std::string describe() const override;
   void walk(StepSink& sink, bool reads_output) const override;
 
  private:
   Matrix in_;
-  int element_bytes_;
-  Index tile_rows_;
-  Index tile_cols_;
-  int streams_;
+  Matrix tile_;
 };
 
-/// A square matrix in place: a tile and its mirror image go up on one stream, and neither comes
-/// down before both have left the host.
+/// A square matrix in place: a tile and its mirror image go up together, and neither comes down
+/// before both have left the host.
 class InplaceTransposePlan final : public Plan {
  public:
   static constexpr int slots_per_stream = 4;
 
   InplaceTransposePlan(Index side, const Budget& budget);
 
-  int streams() const override { return streams_; }
   std::vector<std::size_t> slot_bytes() const override;
-  double link_bytes() const override;
+  Traffic traffic(bool reads_output) const override;
+  Operands tile_shapes() const override;
+  std::string describe() const override;
   void walk(StepSink& sink, bool reads_output) const override;
 
  private:
   Index side_;
-  int element_bytes_;
   Index tile_;
-  int streams_;
 };
 
 }  // namespace tilewright

@@ -2,23 +2,11 @@
 
 #include <fmt/core.h>
 
-#include <array>
-#include <bit>
-
 #include "kernels/operations.hpp"
 #include "kernels/runtime.hpp"
 #include "tilewright/error.hpp"
 
 namespace tilewright::detail {
-namespace {
-
-/// Only an element's size matters to a transpose, so one type stands for each.
-std::string_view dtype_of_size(std::size_t element_bytes) {
-  constexpr std::array<std::string_view, 5> dtypes = {"u8", "f16", "f32", "f64", "c128"};
-  return dtypes.at(std::countr_zero(element_bytes));
-}
-
-}  // namespace
 
 Run transpose(Context& context, MatrixView<const void> in, MatrixView<void> out,
               std::size_t element_bytes, const TransposeOptions& options) {
@@ -33,9 +21,8 @@ Run transpose(Context& context, MatrixView<const void> in, MatrixView<void> out,
   if (overlap(operands.a, operands.c, bytes)) {
     throw InputError("the output overlaps the input: use other memory, or transpose_inplace");
   }
-  return Runtime::of(context).run(
-      {&transpose_operation(), dtype_of_size(element_bytes), {in.rows, in.cols}, 2}, operands,
-      options.stream);
+  return Runtime::of(context).run(transpose_operation(), dtype_of_size(element_bytes), operands,
+                                  options.stream);
 }
 
 Run transpose_inplace(Context& context, MatrixView<void> matrix, std::size_t element_bytes,
@@ -47,9 +34,8 @@ Run transpose_inplace(Context& context, MatrixView<void> matrix, std::size_t ele
         fmt::format("transpose_inplace needs a square matrix, and {}x{} is not: use transpose",
                     matrix.rows, matrix.cols));
   }
-  return Runtime::of(context).run(
-      {&transpose_inplace_operation(), dtype_of_size(element_bytes), {matrix.rows, matrix.cols}, 2},
-      operands, options.stream);
+  return Runtime::of(context).run(transpose_inplace_operation(), dtype_of_size(element_bytes),
+                                  operands, options.stream);
 }
 
 }  // namespace tilewright::detail

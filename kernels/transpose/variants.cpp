@@ -89,6 +89,17 @@ Variant padded() {
           }};
 }
 
+Variant direct() {
+  Variant variant = padded();
+  variant.name = "direct";
+  variant.summary = "reads and writes pinned host memory itself, with no device memory";
+  variant.file = "kernels/transpose/direct.cuh";
+  variant.parameters = {{"tile", {64, 32, 128}}, {"threads", {256}}};
+  variant.kernel = "transpose_direct";
+  variant.reaches_host = true;
+  return variant;
+}
+
 Variant diagonal() {
   return {
       .name = "diagonal",
@@ -130,7 +141,7 @@ Variant cpu_diagonal() {
 }  // namespace
 
 std::vector<Variant> transpose_variants() {
-  return {naive(), coalesced(), shared(), padded(), cpu_naive(), cpu_blocked()};
+  return {direct(), naive(), coalesced(), shared(), padded(), cpu_naive(), cpu_blocked()};
 }
 
 std::vector<Variant> transpose_inplace_variants() { return {diagonal(), cpu_diagonal()}; }

@@ -88,5 +88,12 @@ TEST_F(GpuBench, HasEveryRungAndPeer) {
       UnorderedElementsAre("naive", "tiled", "registers", "tuned", "link", "cublasxt", "cpu"));
 }
 
+TEST_F(GpuBench, HasTheRowsOfHostData) {
+  EXPECT_THAT(measured(run_case("map/f32/100000/pinned@1MiB")),
+              UnorderedElementsAre("elementwise", "tuned", "link"));
+  EXPECT_THAT(measured(run_case("transpose/f32/600x500/pinned@1MiB")),
+              testing::IsSupersetOf({"direct", "padded", "tuned", "link", "cpu"}));
+}
+
 }  // namespace
 }  // namespace tilewright::test

@@ -11,26 +11,7 @@ using nlohmann::json;
 using testing::AllOf;
 using testing::Not;
 
-json json_of(const std::string& command) {
-  const Finished run = shell(command);
-  EXPECT_EQ(run.status, 0) << command << '\n' << run.err;
-  return json::parse(run.out);
-}
-
-void expect_refused(const std::string& command, const std::string& cause) {
-  const Finished run = shell(command);
-  EXPECT_EQ(run.status, 2) << command;
-  EXPECT_THAT(run.err, HasSubstr(cause)) << command;
-  EXPECT_EQ(std::ranges::count(run.err, '\n'), 1) << run.err;
-  EXPECT_EQ(run.out, "");
-}
-
-class Commands : public EachDevice {
- protected:
-  static std::string tilewright(const std::string& arguments) {
-    return "tilewright " + arguments + (GetParam() == cpu_device ? " --device cpu" : " --device 0");
-  }
-};
+class Commands : public EachDeviceCommand {};
 TILEWRIGHT_ON_EACH_DEVICE(Commands);
 
 TEST_P(Commands, WhatTuneStoresIsWhatBestFindsFromAnotherFolder) {
@@ -52,8 +33,10 @@ TEST_P(Commands, EachLimitGetsAnEntryWithinIt) {
   const Finished run = shell(
       tilewright("tune transpose --shape 700 --memory-limit 64k,1MiB --streams 1,2 --out mine"));
   EXPECT_THAT(run.out, AllOf(HasSubstr("Winners"), HasSubstr("% of link"), HasSubstr("streams=2"),
-                             HasSubstr("0 failed")));
-  EXPECT_THAT(run.err, AllOf(HasSubstr("[6/"), Not(HasSubstr("\r"))));
+                             HasSubstr("0 failed"), HasSubstr("bottleneck: "),
+                             HasSubstr("smallest limit within 5%")));
+  EXPECT_THAT(run.err, AllOf(testing::ContainsRegex(R"(\[[0-9]+/[0-9]+\] transpose)"),
+                             Not(HasSubstr("no winner")), Not(HasSubstr("\r"))));
   const json entries = json_of("tilewright export mine")["entries"];
   ASSERT_EQ(entries.size(), 2U);
   EXPECT_EQ(entries[0]["memory_limit"], 65536);
@@ -96,7 +79,9 @@ TEST(CommandLine, BadInputGetsOneLineWithTheCauseAndTheCure) {
            {"", "try `tune`"},
            {"frobnicate", "--help"},
            {"tune --fast", "--fast"},
-           {"tune fft", "use transpose, transpose-inplace, gemm"},
+           {"tune fft", "use transpose, transpose-inplace, gemm, map"},
+           {"tune gemm --arg 1", "for map alone"},
+           {"tune map --device cpu", "needs an NVIDIA GPU"},
            {"tune --shape 64", "no operation was named"},
            {"tune transpose --device cpu --variant fast", "use cpu-naive, cpu-blocked"},
            {"tune transpose --shape 12x", "20000x300"},
@@ -106,7 +91,8 @@ TEST(CommandLine, BadInputGetsOneLineWithTheCauseAndTheCure) {
            {"tune gemm --shape 4x4", "MxNxK"},
            {"tune gemm --dtype u8", "use f32, f64"},
            {"tune transpose-inplace --shape 4x5", "square"},
-           {"tune transpose --memory-limit 100", "the least that would work is 512B"},
+           {"tune transpose --data pageable --memory-limit 100",
+            "the least that would work is 512B"},
            {"tune transpose --memory-limit lots", "256MiB"},
            {"tune transpose --set tile=0", "tilewright list"},
            {"tune transpose --set size=4", "no parameter 'size'"},
@@ -165,6 +151,18 @@ TEST(CommandLine, ADryRunCountsTheSpaceAndWritesNothing) {
   EXPECT_FALSE(std::filesystem::exists(scratch() / "store"));
 }
 
+TEST(CommandLine, ADryRunSetsThePlanBesideWhatAResidentRunNeedsAndTheLowerBound) {
+  const std::string command = "tilewright tune gemm --shape 32768 --memory-limit 256MiB --dry-run";
+  const json plan = json_of(command + " --json")["problems"][0]["default"];
+  EXPECT_EQ(plan["resident_bytes"], 12 * gib);
+  EXPECT_LE(plan["peak_bytes"], 256 * mib);
+  EXPECT_EQ(plan["least_link_bytes"], 32 * gib - 512 * mib + 4 * gib);  // 2mnk/sqrt(S) - 2S, and C.
+  EXPECT_GT(plan["link_bytes"], plan["least_link_bytes"]);
+  EXPECT_LT(plan["link_bytes"], 1.5 * plan["least_link_bytes"].get<double>());
+  EXPECT_THAT(shell(command).out,
+              AllOf(HasSubstr("C stays"), HasSubstr(" free of "), HasSubstr("lower bound")));
+}
+
 TEST(CommandLine, WithoutAGpuItSaysThatTheCpuRan) {
   EXPECT_THAT(shell("CUDA_VISIBLE_DEVICES= tilewright tune gemm --shape 8 --max-evals 1").out,
               HasSubstr("because no GPU was found"));
@@ -214,6 +212,11 @@ class GpuExamples : public Gpu {};
 
 TEST_F(GpuExamples, DeviceMemoryOnTheProgramsOwnStream) {
   const Finished run = shell("example-device-memory");
+  EXPECT_EQ(run.status, 0) << run.err;
+}
+
+TEST_F(GpuExamples, MapsAStructToAFloat) {
+  const Finished run = shell("example-map");
   EXPECT_EQ(run.status, 0) << run.err;
 }
 

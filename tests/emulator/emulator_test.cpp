@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "emulator/emulated_kernel.hpp"
+#include "kernels/embedded.hpp"
 
 namespace tilewright::test {
 namespace {
@@ -14,8 +15,8 @@ using Ints = std::vector<int>;
 /// A kernel whose `body` sees the thread's index as `t`, and the int arrays `out` and `shared`.
 EmulatedKernel plant(const std::string& body, std::size_t shared_ints = 0) {
   const std::string opening = R"(
-    struct Matrix { void* data; long long rows, cols, stride; };
-    struct Operands { Matrix a, b, c; double alpha, beta; };
+    #include "kernels/operands.cuh"
+    using tilewright::Operands;
     struct __align__(16) Four { int at[4]; };
     extern __shared__ __align__(16) unsigned char shared_pool[];
     extern "C" __global__ void __launch_bounds__(1024) planted(const Operands operands) {
@@ -23,8 +24,9 @@ EmulatedKernel plant(const std::string& body, std::size_t shared_ints = 0) {
       int* shared = reinterpret_cast<int*>(shared_pool);
       const int t = threadIdx.x;
   )";
-  return {{"planted", "planted.cuh", {{"planted.cuh", opening + body + "}"}}, {{"TEN", "(5 + 5)"}}},
-          shared_ints * sizeof(int)};
+  SourceFiles files = with_includes("kernels/operands.cuh", kernel_files());
+  files["planted.cuh"] = opening + body + "}";
+  return {{"planted", "planted.cuh", files, {{"TEN", "(5 + 5)"}}}, shared_ints * sizeof(int)};
 }
 
 /// The output, which has an int for each thread and starts as zeros.

@@ -20,9 +20,8 @@ INSTANTIATE_TEST_SUITE_P(, DefaultSweep,
                          testing::Values(&server, &small_turing, &busy_ampere, &two_cores),
                          [](const auto& test) { return test.param->device.architecture(); });
 
-double operand_bytes(const Problem& problem) {
-  const Operands x = find_matrix_operation(problem.op).operands(problem.shape);
-  return 1.0 * (elements(x.a) + elements(x.b) + elements(x.c)) * element_bytes(problem.dtype);
+std::size_t operand_bytes(const Problem& problem) {
+  return find_matrix_operation(problem.op).resident_bytes(problem);
 }
 
 TEST_P(DefaultSweep, CoversEveryVariantOverThreeTilesEveryStreamCountAndThreeLimits) {
@@ -40,8 +39,11 @@ TEST_P(DefaultSweep, CoversEveryVariantOverThreeTilesEveryStreamCountAndThreeLim
   }
   for (const MatrixOperation* operation : matrix_operations()) {
     for (const Variant& variant : operation->description().variants) {
-      if (variant.on_gpu() != device.is_gpu()) continue;
-      EXPECT_GE(tiles[operation->name() + " " + variant.name].size(), 3U) << variant.name;
+      if (variant.on_gpu() != device.is_gpu() || operation == &map_operation()) continue;
+      // The widest tile of `direct` does not fit the shared memory of sm_75.
+      EXPECT_GE(tiles[operation->name() + " " + variant.name].size(),
+                variant.reaches_host ? 2U : 3U)
+          << variant.name;
     }
   }
   EXPECT_THAT(streams, testing::ElementsAre(1, 2, 4, 8));

@@ -49,14 +49,24 @@ void exercise_gemm(const Execute& execute) {
     Index m, n, k;
     Layout layout;
     double alpha, beta;
+    bool transpose_a = false;
+    bool transpose_b = false;
   };
-  // The last two have whole tiles beside ragged ones: aligned with a ragged k, and then not
-  // aligned.
-  const std::vector<Product> products = {
-      {0, 3, 3, packed, 1, 0},   {1, 1, 1, packed, 1, 0},      {5, 7, 0, packed, 1, 3},
-      {5, 7, 0, skewed, 1, 0},   {35, 79, 19, packed, 1, 0},   {35, 79, 19, skewed, -2, 0.5},
-      {3, 2, 300, packed, 2, 1}, {260, 264, 52, packed, 1, 0}, {132, 132, 16, {4, 1}, 1, -1}};
-  for (const auto& [m, n, k, layout, alpha, beta] : products) {
+  // Those past 128 have whole tiles beside ragged ones, aligned or not.
+  const std::vector<Product> products = {{0, 3, 3, packed, 1, 0},
+                                         {1, 1, 1, packed, 1, 0},
+                                         {5, 7, 0, packed, 1, 3},
+                                         {5, 7, 0, skewed, 1, 0},
+                                         {35, 79, 19, packed, 1, 0},
+                                         {35, 79, 19, skewed, -2, 0.5},
+                                         {3, 2, 300, packed, 2, 1},
+                                         {260, 264, 52, packed, 1, 0},
+                                         {132, 132, 16, {4, 1}, 1, -1},
+                                         {260, 136, 36, packed, 1, 1, true, false},
+                                         {136, 260, 36, packed, 1, 0, false, true},
+                                         {260, 264, 36, packed, 2, 0, true, true},
+                                         {35, 79, 19, skewed, 1, 2, true, true}};
+  for (const auto& [m, n, k, layout, alpha, beta, transpose_a, transpose_b] : products) {
     const auto matrix = [at = layout](Index rows, Index cols, unsigned seed) {
       HostMatrix made(rows, cols, sizeof(Real), at.gap, at.lead);
       made.fill_whole_numbers<Real>(seed);
@@ -65,46 +75,81 @@ void exercise_gemm(const Execute& execute) {
     HostOperands x = {matrix(m, k, 1), matrix(k, n, 2), matrix(m, n, 3), alpha, beta};
     if (beta == 0) std::ranges::fill(x.c.bytes, 0xff);  // NaN, which must not be read.
     const HostMatrix expected = multiplied_into<Real>(x.c, x.a, x.b, alpha, beta);
+    x.store_transposed(transpose_a, transpose_b);
     execute(x);
     EXPECT_TRUE(same_numbers<Real>(x.c, expected))
-        << m << 'x' << n << 'x' << k << " with a gap of " << layout.gap;
+        << m << 'x' << n << 'x' << k << " with a gap of " << layout.gap << ", transposed "
+        << transpose_a << transpose_b;
+  }
+}
+
+void exercise_map(const Execute& execute) {
+  for (const Index count : {0, 1, 255, 256, 20'001}) {
+    HostMatrix in = whole_numbers<float>(count, 3, 1);
+    HostOperands x = {.a = {count, 12, 1, 0}, .c = {count, 4, 1, 0}};
+    x.a.bytes = in.bytes;
+    HostMatrix expected = x.c;
+    for (Index i = 0; i < count; ++i) {
+      expected.at<float>(i, 0) = 0;
+      for (Index j = 0; j < 3; ++j)
+        expected.at<float>(i, 0) += in.at<float>(i, j) * in.at<float>(i, j);
+    }
+    execute(x);
+    EXPECT_TRUE(x.c.bytes == expected.bytes) << count;
   }
 }
 
 }  // namespace
+
+Operands HostOperands::over(void* a_storage, void* b_storage, void* c_storage) const {
+  Operands x = {a.over(a_storage), b.over(b_storage), c.over(c_storage), alpha, beta};
+  if (column_major[role_a]) x.a = transposed(x.a);
+  if (column_major[role_b]) x.b = transposed(x.b);
+  return x;
+}
+
+void HostOperands::store_transposed(bool a_too, bool b_too) {
+  if (a_too) a = transpose_of(a, a.stride - a.cols);
+  if (b_too) b = transpose_of(b, b.stride - b.cols);
+  column_major = {a_too, b_too};
+}
 
 void exercise(const MatrixOperation& operation, int element_bytes, const Execute& execute) {
   if (&operation == &transpose_operation()) {
     exercise_transpose(element_bytes, execute);
   } else if (&operation == &transpose_inplace_operation()) {
     exercise_inplace(element_bytes, execute);
+  } else if (&operation == &map_operation()) {
+    exercise_map(execute);
   } else {
     ASSERT_EQ(&operation, &gemm_operation());
     element_bytes == 4 ? exercise_gemm<float>(execute) : exercise_gemm<double>(execute);
   }
 }
 
-void run_in(Place place, Device& device, HostOperands& host,
+void run_in(const std::array<Place, 3>& places, Device& device, HostOperands& host,
             const std::function<void(const Operands&)>& run) {
   const auto stream = device.create_stream("test");
   const auto move = [&](void* to, const void* from, std::size_t bytes) {
     stream->copy({.to = to, .from = from, .row_bytes = bytes});
     stream->synchronize();
   };
-  const auto placed = [&](const HostMatrix& matrix) {
+  const auto placed = [&](const HostMatrix& matrix, Place place) {
     Memory memory = device.allocate(matrix.bytes.size(), place);
     move(memory.get(), matrix.bytes.data(), matrix.bytes.size());
     return memory;
   };
-  const Memory a = placed(host.a);
-  const Memory b = placed(host.b);
-  const Memory c = placed(host.c);
-  run({host.a.over(a.get()), host.b.over(b.get()), host.c.over(c.get()), host.alpha, host.beta});
+  const Memory a = placed(host.a, places[role_a]);
+  const Memory b = placed(host.b, places[role_b]);
+  const Memory c = placed(host.c, places[role_c]);
+  run(host.over(a.get(), b.get(), c.get()));
   move(host.c.bytes.data(), c.get(), host.c.bytes.size());
 }
 
 Problem VariantCase::problem() const {
-  return operation->complete({operation->name(), dtype, {1000}}, {});
+  return operation->complete(
+      {operation->name(), dtype, {1000}, variant->reaches_host ? Place::pinned : Place::device},
+      {});
 }
 
 std::vector<Config> VariantCase::covering_configs(const DeviceInfo& device) const {

@@ -2,6 +2,7 @@
 // and through the library.
 #pragma once
 
+#include <array>
 #include <functional>
 #include <ostream>
 #include <string>
@@ -9,6 +10,7 @@
 
 #include "kernels/host_matrix.hpp"
 #include "kernels/operations.hpp"
+#include "tilewright/gemm.hpp"
 
 namespace tilewright::test {
 
@@ -18,8 +20,12 @@ struct HostOperands {
   HostMatrix c{};
   double alpha = 1;
   double beta = 0;
+  std::array<bool, 3> column_major{};  ///< Which of them hold their operand's transpose.
 
-  Operands in_place() { return {a.matrix(), b.matrix(), c.matrix(), alpha, beta}; }
+  /// As they would be with their storage at those addresses.
+  Operands over(void* a_storage, void* b_storage, void* c_storage) const;
+  Operands in_place() { return over(a.bytes.data(), b.bytes.data(), c.bytes.data()); }
+  void store_transposed(bool a_too, bool b_too);
 };
 
 using Execute = std::function<void(HostOperands&)>;
@@ -27,9 +33,20 @@ using Execute = std::function<void(HostOperands&)>;
 /// Adds a failure for each problem whose result differs from the reference.
 void exercise(const MatrixOperation& operation, int element_bytes, const Execute& execute);
 
-/// Copies the operands to `place`, calls `run` on them there, and copies the output back.
-void run_in(Place place, Device& device, HostOperands& host,
+/// Copies the operands to their places, calls `run` on them there, and copies the output back.
+void run_in(const std::array<Place, 3>& places, Device& device, HostOperands& host,
             const std::function<void(const Operands&)>& run);
+inline void run_in(Place place, Device& device, HostOperands& host,
+                   const std::function<void(const Operands&)>& run) {
+  run_in({place, place, place}, device, host, run);
+}
+
+/// The public call, on operands that may be column-major.
+template <class Real>
+Run call_gemm(Context& context, const Operands& x) {
+  return gemm(context, typed<Real>(as_stored(x.a)), typed<Real>(as_stored(x.b)), typed<Real>(x.c),
+              {x.alpha, x.beta, x.a.column_major, x.b.column_major});
+}
 
 struct VariantCase {
   const MatrixOperation* operation;
@@ -37,6 +54,8 @@ struct VariantCase {
   std::string dtype;
 
   Problem problem() const;
+  int bytes() const { return operation->bytes_of(dtype); }
+  KernelSource source(const Config& config) const { return *operation->kernel(problem(), config); }
   /// On that device, the default and then the first with each other value of each parameter.
   std::vector<Config> covering_configs(const DeviceInfo& device) const;
   std::string name() const;

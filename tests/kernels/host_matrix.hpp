@@ -27,7 +27,7 @@ struct HostMatrix {
         element_bytes(size),
         lead(offset),
         bytes(rows * cols == 0 ? 0 : (lead + (rows - 1) * stride + cols) * size) {
-    static std::minstd_rand random;
+    thread_local std::minstd_rand random;
     for (unsigned char& byte : bytes) byte = random() >> 8;
   }
 
@@ -65,6 +65,17 @@ inline HostMatrix transposed_into(HostMatrix out, const HostMatrix& in) {
     }
   }
   return out;
+}
+
+inline HostMatrix transpose_of(const HostMatrix& in, Index gap = 0) {
+  return transposed_into({in.cols, in.rows, in.element_bytes, gap, in.lead}, in);
+}
+
+template <class Real>
+HostMatrix whole_numbers(Index rows, Index cols, unsigned seed) {
+  HostMatrix matrix(rows, cols, sizeof(Real), 0);
+  matrix.fill_whole_numbers<Real>(seed);
+  return matrix;
 }
 
 template <class Real>

@@ -14,7 +14,7 @@ INSTANTIATE_TEST_SUITE_P(
                     "transpose/u8/65537x65539/device", "transpose-inplace/u8/65539x65539/device",
                     "transpose/u8/65537x65539/pinned@64MiB", "gemm/f32/30000x64x64/device",
                     "gemm/f32/65664x65668x8/device", "gemm/f32/65664x8x65668/device",
-                    "gemm/f64/4x5x1048576/device"));
+                    "gemm/f64/4x5x1048576/device", "map/f32/400000001/pageable@64MiB"));
 
 TEST_P(GpuLarge, EveryRungIsRight) {
   const Problem problem = parse_problem(GetParam());

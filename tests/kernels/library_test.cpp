@@ -48,27 +48,8 @@ TEST_P(Library, TransposesEveryElementSizeInEveryPlace) {
 }
 
 TEST_P(Library, MultipliesBothTypesInEveryPlace) {
-  exercise_everywhere(gemm_operation(), 4, [](Context& context, const Operands& x) {
-    return gemm(context, typed<float>(x.a), typed<float>(x.b), typed<float>(x.c),
-                {x.alpha, x.beta});
-  });
-  exercise_everywhere(gemm_operation(), 8, [](Context& context, const Operands& x) {
-    return gemm(context, typed<double>(x.a), typed<double>(x.b), typed<double>(x.c),
-                {x.alpha, x.beta});
-  });
-}
-
-TEST_P(Library, TakesAHostOperandBesideResidentOnes) {
-  const auto device = open_device(describe_device(GetParam()));
-  HostOperands host = {{40, 50, 4, 0}, {50, 60, 4, 0}, {40, 60, 4, 0}};
-  host.a.fill_whole_numbers<float>(1);
-  host.b.fill_whole_numbers<float>(2);
-  const HostMatrix expected = multiplied_into<float>(host.c, host.a, host.b, 1, 0);
-  Context context({.device = GetParam()});
-  run_in(Place::device, *device, host, [&](const Operands& x) {
-    gemm(context, typed<float>(host.a.matrix()), typed<float>(x.b), typed<float>(x.c));
-  });
-  EXPECT_TRUE(same_numbers<float>(host.c, expected));
+  exercise_everywhere(gemm_operation(), 4, call_gemm<float>);
+  exercise_everywhere(gemm_operation(), 8, call_gemm<double>);
 }
 
 TEST_P(Library, TakesComplexNumbersThatAreOnlyHalfAligned) {

@@ -13,17 +13,17 @@ INSTANTIATE_TEST_SUITE_P(, Nvrtc, testing::ValuesIn(variant_cases(true)),
                          testing::PrintToStringParamName());
 
 TEST_P(Nvrtc, CompilesForEachArchitectureAndTheDefaultDoesNotSpill) {
-  const int bytes = element_bytes(GetParam().dtype);
+  const int bytes = GetParam().bytes();
   const Variant& variant = *GetParam().variant;
   for (const DeviceInfo& device : {laptop_sm75(), laptop_sm86(), server_sm90()}) {
-    const Cubin cubin = compile(variant.source(GetParam().covering_configs(device).front(), bytes),
-                                device.capability);
+    const Cubin cubin =
+        compile(GetParam().source(GetParam().covering_configs(device).front()), device.capability);
     EXPECT_THAT(cubin.code, HasSubstr(variant.kernel));
     EXPECT_EQ(cubin.spill_bytes, 0) << device.architecture();
   }
   for (const Config& config : GetParam().covering_configs(server_sm90())) {
     const Index threads = variant.geometry(config, {}, bytes).threads;
-    EXPECT_LE(compile(variant.source(config, bytes), 90).registers * threads, 65536)
+    EXPECT_LE(compile(GetParam().source(config), 90).registers * threads, 65536)
         << to_string(config);
   }
   EXPECT_THAT(variant.kernel, HasSubstr(variant.name));
@@ -49,9 +49,13 @@ TEST_P(Variants, AreExactOnAwkwardShapes) {
   const auto stream = device->create_stream("test");
   for (const Config& config : tested.covering_configs(device->info())) {
     SCOPED_TRACE(to_string(config));
-    Routine routine(*tested.operation, tested.problem(), config, *device);
-    exercise(*tested.operation, element_bytes(tested.dtype), [&](HostOperands& host) {
-      run_in(Place::device, *device, host, [&](const Operands& operands) {
+    exercise(*tested.operation, tested.bytes(), [&](HostOperands& host) {
+      Problem problem = tested.problem();
+      if (problem.streamed()) problem.shape = tested.operation->shape_of(host.in_place());
+      if (problem.streamed() && host.c.bytes.empty()) return;
+      Routine routine(*tested.operation, problem, config, *device,
+                      {Placement::of(problem.data, device->info()).access, host.column_major});
+      run_in(problem.data, *device, host, [&](const Operands& operands) {
         routine.run(operands, *stream);
         stream->synchronize();
       });
@@ -71,8 +75,7 @@ TEST(Declarations, NoValueThatAUserCanTypeBreaksAConstraint) {
       for (std::int64_t value = 1; value <= 300; ++value) {
         config.values[parameter.name] = value;
         if (!admitted(spaces, config)) continue;
-        EXPECT_LE(tested.variant->geometry(config, {}, element_bytes(tested.dtype)).shared_bytes,
-                  65536U);
+        EXPECT_LE(tested.variant->geometry(config, {}, tested.bytes()).shared_bytes, 65536U);
       }
     }
   }

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <cstdlib>
+#include <nlohmann/json.hpp>
 
 #include "io/files.hpp"
 #include "io/quantities.hpp"
@@ -56,6 +57,20 @@ Finished shell(const std::string& command) {
                                              scratch().string(), programs.string(), command)
                                      .c_str());
   return {WEXITSTATUS(status), read_file(scratch() / ".out"), read_file(scratch() / ".err")};
+}
+
+nlohmann::json json_of(const std::string& command) {
+  const Finished run = shell(command);
+  EXPECT_EQ(run.status, 0) << command << '\n' << run.err;
+  return nlohmann::json::parse(run.out);
+}
+
+void expect_refused(const std::string& command, const std::string& cause) {
+  const Finished run = shell(command);
+  EXPECT_EQ(run.status, 2) << command;
+  EXPECT_THAT(run.err, HasSubstr(cause)) << command;
+  EXPECT_EQ(std::ranges::count(run.err, '\n'), 1) << run.err;
+  EXPECT_EQ(run.out, "");
 }
 
 }  // namespace tilewright::test

@@ -5,6 +5,7 @@
 
 #include <filesystem>
 #include <functional>
+#include <nlohmann/json_fwd.hpp>
 #include <string>
 
 #include "device/device_info.hpp"
@@ -62,5 +63,19 @@ struct Finished {
 
 /// Runs a shell command in the scratch folder, with the built programs first on the PATH.
 Finished shell(const std::string& command);
+
+/// The output of a command that must succeed.
+nlohmann::json json_of(const std::string& command);
+
+/// The command must end with status 2, and one line that holds `cause`.
+void expect_refused(const std::string& command, const std::string& cause);
+
+/// For running the program on each device.
+class EachDeviceCommand : public EachDevice {
+ protected:
+  static std::string tilewright(const std::string& arguments) {
+    return "tilewright " + arguments + (GetParam() == cpu_device ? " --device cpu" : " --device 0");
+  }
+};
 
 }  // namespace tilewright::test

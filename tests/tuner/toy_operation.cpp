@@ -28,6 +28,11 @@ class ToyWorkload final : public Workload {
     return right_ ? std::nullopt : std::optional("planted error");
   }
 
+  double predict_ms(const Config& config) override {
+    if (config["ms"] == throws) throw Error("planted failure");
+    return 100.0 * config["ms"];
+  }
+
  private:
   bool right_ = false;
 };

@@ -4,7 +4,8 @@
 
 namespace tilewright::test {
 
-/// Its one parameter, `ms`, is how long a job sleeps. These values misbehave instead.
+/// Its one parameter, `ms`, is how long a job sleeps. Its cost model says a hundred times as long.
+/// These values misbehave instead.
 enum Misdeed : std::int64_t {
   wrong = -1,
   crashes = -2,

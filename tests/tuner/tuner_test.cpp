@@ -1,6 +1,7 @@
 #include "tuner/tuner.hpp"
 
 #include "support/support.hpp"
+#include "tuner/frontier.hpp"
 #include "tuner/toy_operation.hpp"
 
 namespace tilewright::test {
@@ -10,7 +11,8 @@ class Tuning : public testing::Test {
  protected:
   Outcome tune(const std::vector<std::int64_t>& values, const SearchOptions& search = {}) {
     return Tuner(device, options)
-        .tune(toy, {"toy", "none", {1}}, {{}, {{"ms", values}}}, search, [](const Outcome&) {});
+        .tune(toy, {"toy", "none", {1}, data}, {{}, {{"ms", values}}}, search,
+              [](const Outcome&) {});
   }
   static std::int64_t stored_winner() { return load_store(scratch()).entries.at(0).config["ms"]; }
   static std::size_t journal_lines() {
@@ -18,6 +20,7 @@ class Tuning : public testing::Test {
   }
 
   ToyOperation toy;
+  Place data = Place::device;
   DeviceInfo device = describe_device(cpu_device);
   TunerOptions options = {scratch(), {{"/proc/self/exe", "toy-worker"}}};
 };
@@ -100,6 +103,33 @@ TEST_F(Tuning, AKillIsTriedAgainAndSoIsATimeOutThatHasBeenRaised) {
   EXPECT_EQ(tune({crashes, 300}).reused, 1U);
   options.worker.timeout_seconds = 60;
   EXPECT_TRUE(tune({300}).best);
+}
+
+TEST_F(Tuning, OfALongProblemOnlyTheBestFewByTheCostModelAreTimed) {
+  data = Place::pinned;
+  const std::vector<std::int64_t> values = {30, 40, throws, 7, 50, 6, 8};
+  std::vector<std::int64_t> timed;
+  for (const Evaluation& one : tune(values).evaluations) timed.push_back(one.config["ms"]);
+  EXPECT_THAT(timed, testing::ElementsAre(6, 7, 8));
+  EXPECT_EQ(tune(values).reused, 3U);
+
+  EXPECT_EQ(tune(values, {.strategy = Strategy::exhaustive}).evaluations.size(), 7U);
+  EXPECT_EQ(tune({1, 30, 40, 50}).evaluations.size(), 4U);
+}
+
+TEST(Frontier, NamesTheSmallestLimitWithinFivePercentOfTheBest) {
+  std::vector<Outcome> outcomes;
+  for (const auto& [limit, ms] : {std::pair{64, 100.0}, {1, 300}, {16, 104}, {4, 106}, {32, 110}}) {
+    outcomes.push_back({.problem = {"toy", "none", {1}, Place::pinned, limit * mib},
+                        .best = Evaluation{.timing = {ms}}});
+  }
+  outcomes.push_back({.problem = {"toy", "none", {2}, Place::pinned, mib}, .best = Evaluation{}});
+  const std::vector<Frontier> found = frontiers(outcomes);
+  ASSERT_EQ(found.size(), 1U);
+  EXPECT_EQ(found[0].sufficient_limit(), 16 * mib);
+  std::vector<bool> gains;
+  for (const Frontier::Point& point : found[0].points) gains.push_back(point.gains);
+  EXPECT_THAT(gains, testing::ElementsAre(true, true, true, false, true));
 }
 
 }  // namespace

@@ -1,0 +1,24 @@
+// How `--dry-run` shows a plan.
+#pragma once
+
+#include <vector>
+
+#include "cli/table.hpp"
+#include "kernels/explain.hpp"
+#include "tuner/json.hpp"
+
+namespace tilewright {
+
+/// A device, and what was free on it when the command started.
+struct Room {
+  DeviceInfo device;
+  std::size_t free_bytes;
+};
+
+std::vector<Row> rows_of(const Explanation& explanation, const Room& room);
+Json json_of(const Explanation& explanation, const Room& room);
+
+/// "9.1 GiB, and the lower bound is 6.7 GiB".
+std::string format_traffic(double bytes, double least_bytes);
+
+}  // namespace tilewright

@@ -1,0 +1,97 @@
+#include "cli/file_flags.hpp"
+
+#include <fmt/core.h>
+
+#include "cli/explanation.hpp"
+#include "cli/progress.hpp"
+
+namespace tilewright {
+namespace {
+
+/// Both forms of a command's output.
+struct Report {
+  std::vector<Row> rows;
+  Json json;
+};
+
+void explain(const FileJob& job, Report& report) {
+  if (job.uses_device()) {
+    const Explanation explanation = job.explain();
+    const Room room = {job.device(), free_bytes_of(job.device())};
+    for (const Row& row : rows_of(explanation, room)) report.rows.push_back(row);
+    report.json.update(json_of(explanation, room));
+  }
+  report.json["passes"] = Json::array();
+  for (const Pass& pass : job.passes()) {
+    const std::string text = fmt::format("{}: {}", pass.purpose, pass.plan->describe());
+    report.rows.push_back({report.json["passes"].empty() ? "passes on files" : "", text});
+    report.json["passes"].push_back(text);
+  }
+  report.rows.push_back({"disk moves", format_traffic(job.disk_bytes(), job.least_disk_bytes())});
+  report.json["least_disk_bytes"] = job.least_disk_bytes();
+}
+
+void run(FileJob& job, Report& report) {
+  Run done;
+  {
+    ProgressBar bar(1);
+    const std::string name = job.output_path().filename();
+    done = job.run([&](double share) {
+      bar.show(share, [&] { return fmt::format("{:.0f}% of {}", 100 * share, name); });
+    });
+  }
+  report.rows.push_back({"wrote", job.output_path()});
+  report.rows.push_back({"time", format_milliseconds(1e3 * done.seconds)});
+  report.rows.push_back({"bottleneck", std::string(done.bottleneck)});
+  report.json.update({{"seconds", done.seconds},
+                      {"peak_bytes", done.peak_bytes},
+                      {"bottleneck", done.bottleneck}});
+  if (!job.uses_device()) return;
+  report.rows.push_back({"config", fmt::format("{} {} (match: {})", done.variant, done.config,
+                                               to_string(done.match))});
+  report.rows.push_back({"peak memory", format_bytes(done.peak_bytes)});
+  report.json.update(
+      {{"variant", done.variant}, {"match", to_string(done.match)}, {"stale", done.stale}});
+}
+
+}  // namespace
+
+void FileFlags::add_to(Command& command) {
+  command.options.insert(
+      command.options.end(),
+      {{"--memory-limit", &memory_limit,
+        "Device memory to use, such as 256MiB. Default: 80% of what is free"},
+       {"--host-memory-limit", &host_limit,
+        "Host memory for tiles of the files. Default: a quarter of what is available"},
+       configs_option(configs),
+       {"--dry-run", &dry_run, "Only show the plan"}});
+  common.add_to(command);
+}
+
+FileOptions FileFlags::options() const {
+  FileOptions result = {{parse_device(common.device.value_or("")),
+                         memory_limit ? parse_bytes(*memory_limit) : 0, configs.value_or("")}};
+  if (host_limit) result.host_limit = parse_bytes(*host_limit);
+  return result;
+}
+
+void FileFlags::finish(FileJob& job) const {
+  const DeviceInfo device = job.uses_device() ? job.device() : describe_device(cpu_device);
+  Report report = {{{"device", device.is_gpu() == job.device().is_gpu()
+                                   ? common.device_line(device)
+                                   : device.name + ", because the GPU would have nothing to add"}},
+                   {{"device", device.name},
+                    {"peak_bytes", 0},
+                    {"seconds", 0},
+                    {"host_bytes", job.host_bytes()},
+                    {"disk_bytes", job.disk_bytes()}}};
+  dry_run ? explain(job, report) : run(job, report);
+  report.rows.push_back({"host memory", format_bytes(job.host_bytes())});
+  if (common.json) {
+    fmt::print("{}", indented(report.json));
+  } else {
+    print_table(report.rows);
+  }
+}
+
+}  // namespace tilewright

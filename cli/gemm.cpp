@@ -1,0 +1,45 @@
+#include "cli/file_flags.hpp"
+#include "tilewright/error.hpp"
+
+namespace tilewright {
+namespace {
+
+struct GemmFlags {
+  FileFlags files;
+  Text a;
+  Text b;
+  Text c;
+  Text alpha;
+  Text beta;
+  GemmOptions options;
+};
+
+void multiply_files(GemmFlags& flags) {
+  if (!flags.c) throw InputError("gemm takes three files: A.npy B.npy C.npy");
+  if (flags.alpha) flags.options.alpha = parse_real(*flags.alpha);
+  if (flags.beta) flags.options.beta = parse_real(*flags.beta);
+  FileJob job(flags.files.options(), *flags.c);
+  plan_gemm(job, *flags.a, *flags.b, flags.options);
+  flags.files.finish(job);
+}
+
+}  // namespace
+
+Command gemm_command() {
+  const auto flags = std::make_shared<GemmFlags>();
+  Command command = {
+      "gemm",
+      "Multiply .npy files of any size: C = alpha A B + beta C",
+      {{"a", &flags->a, "A matrix of float32 or float64"},
+       {"b", &flags->b, "Another of the same type"},
+       {"c", &flags->c, "Where the product goes"},
+       {"--alpha", &flags->alpha, "Default: 1"},
+       {"--beta", &flags->beta, "Default: 0. With any other, C is read first"},
+       {"--transpose-a", &flags->options.transpose_a, "Multiply by the transpose of A's file"},
+       {"--transpose-b", &flags->options.transpose_b, "Multiply by the transpose of B's file"}},
+      [flags] { multiply_files(*flags); }};
+  flags->files.add_to(command);
+  return command;
+}
+
+}  // namespace tilewright

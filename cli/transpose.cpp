@@ -1,0 +1,39 @@
+#include "cli/file_flags.hpp"
+#include "tilewright/error.hpp"
+
+namespace tilewright {
+namespace {
+
+struct TransposeFlags {
+  FileFlags files;
+  Text input;
+  Text output;
+  bool in_place = false;
+};
+
+void transpose_file(const TransposeFlags& flags) {
+  if (!flags.input || flags.output.has_value() == flags.in_place) {
+    throw InputError("transpose takes IN.npy OUT.npy, or FILE.npy --in-place");
+  }
+  FileJob job(flags.files.options(), flags.output.value_or(*flags.input));
+  plan_transpose(job, *flags.input, flags.in_place);
+  flags.files.finish(job);
+}
+
+}  // namespace
+
+Command transpose_command() {
+  const auto flags = std::make_shared<TransposeFlags>();
+  Command command = {"transpose",
+                     "Transpose a .npy file of any size",
+                     {{"in", &flags->input, "The matrix, of any fixed-size type"},
+                      {"out", &flags->output, "Where its transpose goes"},
+                      {"--in-place", &flags->in_place,
+                       "Replace the input. It is written beside it and renamed, so this needs the "
+                       "disk space of a second copy"}},
+                     [flags] { transpose_file(*flags); }};
+  flags->files.add_to(command);
+  return command;
+}
+
+}  // namespace tilewright

@@ -1,0 +1,84 @@
+#include "device/gpu_access.hpp"
+
+#include <cuda.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <list>
+#include <mutex>
+
+#include "device/cuda_check.hpp"
+
+namespace tilewright {
+namespace {
+
+struct Range {
+  std::uintptr_t first = 0;
+  std::size_t bytes = 0;
+
+  bool holds(std::uintptr_t address) const { return address - first < bytes; }
+};
+
+// One thread's call may pin an input that another's reads too. The other must not count on that,
+// because the pin may end first.
+std::mutex passing_pins_mutex;
+std::list<Range> passing_pins;
+
+/// Empty if the driver cannot tell.
+Range allocation_around(std::uintptr_t address) {
+  static const auto get_attribute = [] {
+    void* function = nullptr;
+    check(cudaGetDriverEntryPointByVersion("cuPointerGetAttribute", &function, 12000,
+                                           cudaEnableDefault),
+          "finding cuPointerGetAttribute");
+    return reinterpret_cast<decltype(&cuPointerGetAttribute)>(function);
+  }();
+  Range range;
+  const bool known =
+      get_attribute(&range.first, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, address) == CUDA_SUCCESS &&
+      get_attribute(&range.bytes, CU_POINTER_ATTRIBUTE_RANGE_SIZE, address) == CUDA_SUCCESS;
+  return known ? range : Range{};
+}
+
+}  // namespace
+
+Access access_from_gpu(int gpu, const void* first, std::size_t bytes) {
+  const std::scoped_lock lock(passing_pins_mutex);
+  cudaPointerAttributes attributes{};
+  check(cudaPointerGetAttributes(&attributes, first), "cudaPointerGetAttributes");
+  if (attributes.type == cudaMemoryTypeUnregistered) return Access::staged;
+  if (attributes.type == cudaMemoryTypeManaged) return Access::resident;
+  if (attributes.type == cudaMemoryTypeDevice) {
+    return attributes.device == gpu ? Access::resident : Access::copied;
+  }
+
+  const auto address = reinterpret_cast<std::uintptr_t>(first);
+  const auto on_device = reinterpret_cast<std::uintptr_t>(attributes.devicePointer);
+  const bool passing =
+      std::ranges::any_of(passing_pins, [&](const Range& pin) { return pin.holds(address); });
+  if (passing || !allocation_around(on_device).holds(on_device + bytes - 1)) return Access::staged;
+  return on_device == address ? Access::mapped : Access::copied;
+}
+
+Memory pin_for_a_while(void* first, std::size_t bytes) {
+  std::unique_lock lock(passing_pins_mutex);
+  const auto listed =
+      passing_pins.insert(passing_pins.end(), {reinterpret_cast<std::uintptr_t>(first), bytes});
+  lock.unlock();
+  const auto strike = [listed] {
+    const std::scoped_lock again(passing_pins_mutex);
+    passing_pins.erase(listed);
+  };
+
+  if (cudaHostRegister(first, bytes, cudaHostRegisterDefault) != cudaSuccess) {
+    cudaGetLastError();
+    strike();
+    return {};
+  }
+  return {static_cast<std::byte*>(first), [strike](std::byte* pages) {
+            cudaHostUnregister(pages);
+            strike();
+          }};
+}
+
+}  // namespace tilewright

@@ -1,0 +1,15 @@
+// What a GPU can do with the caller's memory.
+#pragma once
+
+#include "device/device.hpp"
+
+namespace tilewright {
+
+/// Memory that is pinned only in part, or only by `pin_for_a_while`, counts as pageable.
+Access access_from_gpu(int gpu, const void* first, std::size_t bytes);
+
+/// Empty where CUDA refuses, as it does for a read-only mapping and for pages that are already
+/// pinned.
+Memory pin_for_a_while(void* first, std::size_t bytes);
+
+}  // namespace tilewright

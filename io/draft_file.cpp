@@ -1,0 +1,54 @@
+#include "io/draft_file.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <random>
+
+namespace tilewright {
+
+namespace fs = std::filesystem;
+
+DraftFile::DraftFile(fs::path path, std::size_t bytes) : path_(std::move(path)) {
+  create_folder(path_.parent_path());
+  target_ = fs::weakly_canonical(fs::absolute(path_));  // A symbolic link stays one.
+  draft_name_ =
+      target_.parent_path() / fmt::format("tilewright-{:08x}.tmp", std::random_device{}());
+
+  // A file with no name goes when its writer does, even after kill -9. NFS has no such files.
+  file_ = Descriptor(
+      open(target_.parent_path().c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, default_permissions));
+  if (file_.get() < 0) {
+    file_ = Descriptor(
+        open(draft_name_.c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, default_permissions));
+  }
+  if (file_.get() < 0) throw_system_error("write " + path_.string());
+
+  if (const int error =
+          bytes > 0 ? posix_fallocate(file_.get(), 0, static_cast<off_t>(bytes)) : 0) {
+    unlink(draft_name_.c_str());
+    errno = error;
+    throw_system_error(fmt::format("write {} bytes to {}", bytes, path_.string()));
+  }
+}
+
+DraftFile::~DraftFile() { unlink(draft_name_.c_str()); }
+
+void DraftFile::publish() {
+  struct stat old {};
+  if (stat(target_.c_str(), &old) == 0) fchmod(file_.get(), old.st_mode & ACCESSPERMS);
+
+  // A link cannot replace a file, so the draft takes a name of its own for a moment.
+  const std::string handle = fmt::format("/proc/self/fd/{}", file_.get());
+  const bool published =
+      fsync(file_.get()) == 0 &&
+      (access(draft_name_.c_str(), F_OK) == 0 ||
+       linkat(AT_FDCWD, handle.c_str(), AT_FDCWD, draft_name_.c_str(), AT_SYMLINK_FOLLOW) == 0) &&
+      rename(draft_name_.c_str(), target_.c_str()) == 0;
+  if (!published) throw_system_error("write " + path_.string());
+}
+
+}  // namespace tilewright

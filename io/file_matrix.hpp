@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <string>
+
+#include "io/files.hpp"
+
+namespace tilewright {
+
+/// A matrix in an open file that someone else owns. It is stored as vertical strips, one after
+/// another and each row-major, so a tile as wide as a strip is one run on the disk. An ordinary
+/// row-major matrix has one strip.
+struct FileMatrix {
+  /// A rectangle of the matrix, and where it is in memory.
+  struct Part {
+    std::int64_t row;
+    std::int64_t col;
+    std::int64_t rows;
+    std::int64_t cols;
+    void* data;
+    std::int64_t stride;
+  };
+
+  /// Told the bytes of each read or write, as it ends.
+  using Moved = std::function<void(std::size_t)>;
+
+  const Descriptor* file = nullptr;
+  std::string name{};  ///< For errors.
+  std::size_t offset = 0;
+  std::int64_t rows = 0;
+  std::int64_t cols = 0;
+  std::int64_t element_bytes = 0;
+  std::int64_t strip_cols = cols;
+  int swapped_bytes =
+      0;  ///< Reading reverses each group of this many: 0, or a big-endian number's size.
+
+  std::size_t bytes() const { return rows * cols * element_bytes; }
+
+  void read(const Part& part, const Moved& moved) const;
+  void write(const Part& part, const Moved& moved) const;
+};
+
+}  // namespace tilewright

@@ -1,0 +1,184 @@
+#include "kernels/files/file_job.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <mutex>
+
+#include "io/stopwatch.hpp"
+#include "tilewright/error.hpp"
+
+namespace tilewright {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t least_host_limit = 64 * kib;
+
+void require_replaceable(const fs::path& output) {
+  std::error_code absent;
+  if (!output.has_filename() ||
+      (fs::exists(output, absent) && !fs::is_regular_file(output, absent))) {
+    throw InputError(
+        fmt::format("'{}' cannot be the output: name a regular file", output.string()));
+  }
+  if (fs::exists(output, absent) && access(output.c_str(), W_OK) != 0) {
+    throw InputError(fmt::format("{} is read-only: give the output another name", output.string()));
+  }
+}
+
+void add_seconds(Loads& sum, const Loads& loads) {
+  for (const Stage stage : stages) sum[stage].seconds += loads[stage].seconds;
+}
+
+}  // namespace
+
+FileJob::FileJob(const FileOptions& options, fs::path output)
+    : context_(options.context),
+      device_(describe_device(options.context.device)),
+      host_limit_(options.host_limit.value_or(available_host_bytes() / 4)),
+      path_(std::move(output)) {
+  if (host_limit_ < least_host_limit) {
+    throw InputError(fmt::format("the host memory limit is too small: the least is {}",
+                                 exact_bytes(least_host_limit)));
+  }
+  // A limit is a bound and no request. Linux would grant more than it has, and then kill the job.
+  host_limit_ = std::min(host_limit_, std::max(least_host_limit, available_host_bytes() / 4 * 3));
+  require_replaceable(path_);
+}
+
+void FileJob::protect(const fs::path& input, std::string_view cure) const {
+  std::error_code absent;
+  if (!fs::equivalent(input, path_, absent)) return;
+  throw InputError(fmt::format("the output {} is also an input: {}", path_.string(), cure));
+}
+
+void FileJob::add(Pass pass) {
+  if (pass.plan->peak_bytes() > host_limit_) {
+    throw InputError(
+        fmt::format("the host memory limit is too small for these elements: give {} or more",
+                    exact_bytes(pass.plan->peak_bytes())));
+  }
+  passes_.push_back(std::move(pass));
+}
+
+void FileJob::add_on_device(Pass pass, std::shared_ptr<const MatrixOperation> operation,
+                            std::string dtype) {
+  pass.compute = [this](const Operands& tiles) { compute_on_device(tiles); };
+  add(std::move(pass));
+  device_pass_ = &passes_.back();
+  operation_ = std::move(operation);
+  dtype_ = std::move(dtype);
+}
+
+FileMatrix FileJob::output(const NpyHeader& header, const Matrix& shape, Index element_bytes) {
+  preamble_ = npy_preamble(header);
+  files_.front().bytes = preamble_.size() + header.data_bytes();
+  return {&files_.front().file, path_, preamble_.size(), shape.rows, shape.cols, element_bytes};
+}
+
+FileMatrix FileJob::scratch(const FileMatrix& like, Index strip_cols) {
+  files_.push_back({like.bytes()});
+  return {&files_.back().file,
+          "a scratch file beside " + path_.string(),
+          0,
+          like.rows,
+          like.cols,
+          like.element_bytes,
+          strip_cols};
+}
+
+std::size_t FileJob::host_bytes() const {
+  std::size_t most = 0;
+  for (const Pass& pass : passes_) most = std::max(most, pass.plan->peak_bytes());
+  return most;
+}
+
+double FileJob::disk_bytes() const {
+  double total = 0;
+  for (const Pass& pass : passes_) total += pass.disk_bytes();
+  return total;
+}
+
+double FileJob::least_disk_bytes() const {
+  std::size_t total = files_.front().bytes - preamble_.size();
+  for (const NpyFile& input : inputs_) total += input.header.data_bytes();
+  return std::min(static_cast<double>(total), disk_bytes());
+}
+
+// Given a limit, a runtime keeps its slots from tile to tile. The CPU needs none.
+std::size_t FileJob::device_limit() const {
+  if (context_.memory_limit != 0 || !device_.is_gpu()) return context_.memory_limit;
+  return std::max<std::size_t>(1, default_memory_limit(free_bytes_of(device_)));
+}
+
+Explanation FileJob::explain() const {
+  const std::size_t limit = device_limit();
+  const std::vector<NamedStore> stores = load_stores(context_.configs, device_);
+  const auto explained = [&](const Operands& shapes, bool reads_output) {
+    const Problem problem = {operation_->name(), dtype_, operation_->shape_of(shapes),
+                             limit == 0 ? Place::device : Place::pinned, limit};
+    return tilewright::explain(*operation_, problem,
+                               look_up(stores, *operation_, problem, device_, limit).config,
+                               reads_output);
+  };
+  const Operands& whole = device_pass_->operands;
+  const Operands tile = device_pass_->plan->tile_shapes();
+  const Explanation at_once = explained(whole, whole.beta != 0);
+  Explanation result = explained(tile, whole.beta != 0 || tile.b.rows < whole.b.rows);
+  result.resident_bytes = at_once.resident_bytes;
+  result.link_bytes *= work_in(whole) / work_in(tile);
+  result.least_link_bytes = at_once.least_link_bytes;
+  return result;
+}
+
+void FileJob::compute_on_device(const Operands& tiles) {
+  const Run run = runtime_->run(*operation_, dtype_, tiles, {});
+  if (run_.variant.empty()) run_ = run;
+  run_.peak_bytes = std::max(run_.peak_bytes, run.peak_bytes);
+  add_seconds(device_loads_, runtime_->loads());
+}
+
+Run FileJob::run(const std::function<void(double)>& progress) {
+  const Stopwatch wall;
+  Memory slots;
+  if (uses_device()) {
+    explain();  // A limit that is too small is refused before any pass is made.
+    context_.memory_limit = device_limit();
+    runtime_.emplace(context_, open_device(device_));
+    const DeviceScope scope(device_);
+    slots = runtime_->device().allocate(host_bytes(), Place::pinned);
+  } else {
+    slots = allocate_pageable(host_bytes());
+  }
+
+  std::deque<DraftFile> drafts;
+  for (PlannedFile& planned : files_) {
+    planned.file = Descriptor(
+        fcntl(drafts.emplace_back(path_, planned.bytes).file().get(), F_DUPFD_CLOEXEC, 0));
+  }
+  write_all(files_.front().file, preamble_, path_);
+
+  std::mutex counting;
+  double done = 0;
+  const FileMatrix::Moved moved = [&, total = disk_bytes()](std::size_t bytes) {
+    const std::scoped_lock lock(counting);
+    progress((done += static_cast<double>(bytes)) / total);
+  };
+  Loads loads{};
+  for (const Pass& pass : passes_) add_seconds(loads, pass.run(slots.get(), moved));
+  const Stopwatch flushing;
+  drafts.front().publish();
+  loads[Stage::download].seconds += flushing.seconds();
+
+  run_.seconds = wall.seconds();
+  run_.bottleneck =
+      to_string(run_.bottleneck.empty() ? Stage::compute : device_loads_.bottleneck());
+  if (loads.bottleneck() == Stage::upload) run_.bottleneck = "disk read";
+  if (loads.bottleneck() == Stage::download) run_.bottleneck = "disk write";
+  return run_;
+}
+
+}  // namespace tilewright

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <deque>
+#include <filesystem>
+#include <optional>
+#include <vector>
+
+#include "io/draft_file.hpp"
+#include "kernels/explain.hpp"
+#include "kernels/files/pass.hpp"
+#include "kernels/runtime.hpp"
+
+namespace tilewright {
+
+struct FileOptions {
+  ContextOptions context{};
+  /// For the tiles in host memory. The default is a quarter of what is available.
+  std::optional<std::size_t> host_limit{};
+};
+
+/// Passes that end in one `.npy` file, which gets its name only once it is whole. Until `run`, a
+/// job has written nothing and holds no memory, so it can be explained.
+class FileJob {
+ public:
+  FileJob(const FileOptions& options, std::filesystem::path output);
+  FileJob(const FileJob&) = delete;
+  FileJob& operator=(const FileJob&) = delete;
+
+  /// These throw InputError. An input stays open as long as the job, and `protect` refuses an
+  /// output that is that file.
+  const NpyFile& open(const std::filesystem::path& path) { return inputs_.emplace_back(path); }
+  void protect(const std::filesystem::path& input,
+               std::string_view cure = "give it another name") const;
+  void add(Pass pass);
+  /// Its tiles go to the device, through the library's own call.
+  void add_on_device(Pass pass, std::shared_ptr<const MatrixOperation> operation,
+                     std::string dtype);
+
+  /// Sets the output's header, and gives its data, seen as a row-major matrix of that shape.
+  FileMatrix output(const NpyHeader& header, const Matrix& shape, Index element_bytes);
+  /// A file beside the output with no name, for a copy of `like` in strips.
+  FileMatrix scratch(const FileMatrix& like, Index strip_cols);
+
+  const std::filesystem::path& output_path() const { return path_; }
+  const DeviceInfo& device() const { return device_; }
+  /// If not, the host does all the work.
+  bool uses_device() const { return operation_ != nullptr; }
+  std::size_t host_limit() const { return host_limit_; }
+  const std::deque<Pass>& passes() const { return passes_; }
+  std::size_t host_bytes() const;
+  double disk_bytes() const;
+  /// Each input once, and the output.
+  double least_disk_bytes() const;
+
+  /// The device's part, with the plan of the largest tile. There must be one.
+  Explanation explain() const;
+  /// `progress` gets the share that is done, on any thread but never on two at once. The result
+  /// has the first tile's configuration, and its bottleneck may also be "disk read" or "disk
+  /// write".
+  Run run(const std::function<void(double)>& progress);
+
+ private:
+  struct PlannedFile {
+    std::size_t bytes = 0;
+    Descriptor file{};  ///< Passes point here before there is a file.
+  };
+
+  std::size_t device_limit() const;
+  void compute_on_device(const Operands& tiles);
+
+  ContextOptions context_;
+  DeviceInfo device_;
+  std::size_t host_limit_;
+  std::filesystem::path path_;
+  std::string preamble_;
+  std::deque<NpyFile> inputs_;
+  std::deque<PlannedFile> files_{1};  ///< The output, and then scratch.
+  std::deque<Pass> passes_;
+
+  const Pass* device_pass_ = nullptr;
+  std::shared_ptr<const MatrixOperation> operation_;
+  std::string dtype_;
+  std::optional<detail::Runtime> runtime_;
+  Run run_;
+  Loads device_loads_{};
+};
+
+/// For an operation that lasts as long as the program.
+inline std::shared_ptr<const MatrixOperation> borrowed(const MatrixOperation& operation) {
+  return {&operation, [](const MatrixOperation*) {}};
+}
+
+}  // namespace tilewright

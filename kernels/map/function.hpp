@@ -1,0 +1,38 @@
+// A user's function for `map`: its sources, its types and its arguments.
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "device/device_info.hpp"
+#include "device/kernel_source.hpp"
+#include "io/npy.hpp"
+#include "kernels/map/signature.cuh"
+#include "tilewright/map.hpp"
+
+namespace tilewright {
+
+using MapArguments = decltype(MapOptions::arguments);
+
+struct CheckedFunction {
+  std::string name;   ///< Its configurations are filed under this, as their `dtype`.
+  SourceFiles files;  ///< Of the kernel that calls it.
+  MapSignature signature;
+
+  KernelSource kernel(Index threads) const;
+  /// Throws InputError unless the function takes that many, and each fits its parameter.
+  void bind(const MapArguments& arguments, Operands& operands) const;
+  /// Throws InputError unless the array's elements can be passed to the function.
+  void require_input(const NpyFile& array) const;
+};
+
+CheckedFunction built_in_function();
+
+/// Compiles it, with or without a GPU. A fault is an InputError that points at the user's line.
+CheckedFunction check_function(const MapFunction& function, int capability);
+
+/// Throws InputError.
+MapFunction read_function(const std::filesystem::path& path);
+MapArguments parse_arguments(const std::vector<std::string>& texts);
+
+}  // namespace tilewright

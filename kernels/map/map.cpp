@@ -1,0 +1,67 @@
+#include "tilewright/map.hpp"
+
+#include <fmt/core.h>
+
+#include "kernels/map/operation.hpp"
+#include "kernels/runtime.hpp"
+#include "tilewright/error.hpp"
+
+namespace tilewright::detail {
+namespace {
+
+/// Remembers its text, so that a context compiles each function once.
+class CallersMap final : public MapOperation {
+ public:
+  CallersMap(const MapFunction& text, int capability)
+      : MapOperation(check_function(text, capability)), text_(text) {}
+
+  bool is(const MapFunction& text) const {
+    return text.source == text_.source && text.path == text_.path;
+  }
+
+ private:
+  MapFunction text_;
+};
+
+const MapOperation& operation_for(const MapFunction& function, Runtime& runtime) {
+  for (const auto& known : runtime.own_operations()) {
+    const auto* const own = dynamic_cast<const CallersMap*>(known.get());
+    if (own != nullptr && own->is(function)) return *own;
+  }
+  auto made = std::make_unique<CallersMap>(function, runtime.device().info().capability);
+  return static_cast<const MapOperation&>(*runtime.own_operations().emplace_back(std::move(made)));
+}
+
+}  // namespace
+
+Run map(Context& context, const MapFunction& function, const MapArrays& arrays,
+        const MapOptions& options) {
+  Runtime& runtime = Runtime::of(context);
+  const MapOperation& operation = operation_for(function, runtime);
+  const CheckedFunction& checked = operation.function();
+  const Index in_bytes = checked.signature.in.bytes;
+  const Index out_bytes = checked.signature.out.bytes;
+  if (static_cast<Index>(arrays.in_bytes) != in_bytes ||
+      static_cast<Index>(arrays.out_bytes) != out_bytes) {
+    throw InputError(fmt::format(
+        "the function {} maps {} bytes to {}, but the arrays have elements of {} and {}",
+        checked.name, in_bytes, out_bytes, arrays.in_bytes, arrays.out_bytes));
+  }
+
+  Operands operands = {.a = {const_cast<void*>(arrays.in), arrays.count, in_bytes, in_bytes},
+                       .b = {},
+                       .c = {arrays.out, arrays.count, out_bytes, out_bytes},
+                       .first_row = options.first_index};
+  checked.bind(options.arguments, operands);
+  require_well_formed(operands.a, "the input", 1);
+  require_well_formed(operands.c, "the output", 1);
+  const auto flat = [](const Matrix& array) {
+    return Matrix{array.data, 1, elements(array), elements(array)};
+  };
+  if (overlap(flat(operands.a), flat(operands.c), 1))
+    throw InputError("the output overlaps the input: give it memory of its own");
+  operation.require_variant_for(runtime.device().info());
+  return runtime.run(operation, checked.name, operands, options.stream);
+}
+
+}  // namespace tilewright::detail

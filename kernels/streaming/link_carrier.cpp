@@ -1,0 +1,63 @@
+#include "kernels/streaming/link_carrier.hpp"
+
+#include <algorithm>
+
+#include "io/stopwatch.hpp"
+
+namespace tilewright {
+
+LinkCarrier::LinkCarrier(const Plan& plan, const std::array<Access, 3>& access, Device& device,
+                         Meter& meter)
+    : plan_(plan), access_(access), device_(device), meter_(meter) {}
+
+void LinkCarrier::pin(const Operands& operands) {
+  for (const Role role : roles) {
+    const Matrix& matrix = matrix_of(operands, role);
+    const std::size_t bytes = span_bytes(matrix, plan_.budget().element_bytes);
+    if (access_[role] != Access::staged || bytes == 0) continue;
+    const Stopwatch wall;
+    pins_[role] = device_.pin(matrix.data, bytes);
+    meter_.add(Stage::pinning, {wall.seconds(), static_cast<double>(bytes)});
+  }
+}
+
+void LinkCarrier::unpin() {
+  const Stopwatch wall;
+  pins_ = {};
+  meter_.add(Stage::pinning, {wall.seconds(), 0});
+}
+
+void LinkCarrier::upload(const Shipment& shipment, Stream& stream) {
+  move(Stage::upload, shipment.role, shipment.slot, shipment.operand, stream);
+}
+
+void LinkCarrier::download(const Shipment& shipment, Stream& stream) {
+  move(Stage::download, shipment.role, shipment.operand, shipment.slot, stream);
+}
+
+void LinkCarrier::move(Stage stage, Role role, const Matrix& to, const Matrix& from,
+                       Stream& stream) {
+  const auto bytes = [&](Index count) {
+    return static_cast<std::size_t>(count * plan_.budget().element_bytes);
+  };
+  const Copy copy = {.to = to.data,
+                     .from = from.data,
+                     .row_bytes = bytes(to.cols),
+                     .rows = static_cast<std::size_t>(to.rows),
+                     .to_pitch = bytes(to.stride),
+                     .from_pitch = bytes(from.stride)};
+  if (access_[role] != Access::staged || pins_[role]) {
+    meter_.time(stage, static_cast<double>(bytes(elements(to))), stream,
+                [&] { stream.copy(copy); });
+    return;
+  }
+  if (!stager_)
+    stager_.emplace(device_, meter_, std::ranges::max(plan_.slot_bytes()), host_threads());
+  stage == Stage::upload ? stager_->upload(copy, stream) : stager_->download(copy, stream);
+}
+
+void LinkCarrier::finish() {
+  if (stager_) stager_->finish();
+}
+
+}  // namespace tilewright

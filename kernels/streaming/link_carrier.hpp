@@ -1,0 +1,37 @@
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "kernels/streaming/pipeline.hpp"
+#include "kernels/streaming/stager.hpp"
+
+namespace tilewright {
+
+/// Moves tiles between memory and the device. Pageable operands are staged, unless they are pinned
+/// for the run.
+class LinkCarrier final : public Carrier {
+ public:
+  LinkCarrier(const Plan& plan, const std::array<Access, 3>& access, Device& device, Meter& meter);
+
+  /// Pins the pageable operands until `unpin`. Any that cannot be pinned is still staged.
+  void pin(const Operands& operands);
+  /// No stream may be using them.
+  void unpin();
+
+  void upload(const Shipment& shipment, Stream& stream) override;
+  void download(const Shipment& shipment, Stream& stream) override;
+  void finish() override;
+
+ private:
+  void move(Stage stage, Role role, const Matrix& to, const Matrix& from, Stream& stream);
+
+  const Plan& plan_;
+  std::array<Access, 3> access_;
+  Device& device_;
+  Meter& meter_;
+  std::array<Memory, 3> pins_;
+  std::optional<Stager> stager_;  ///< Made when it is first needed.
+};
+
+}  // namespace tilewright

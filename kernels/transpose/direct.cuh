@@ -1,0 +1,16 @@
+// Not a rung: for pinned host memory, which a kernel can read and write across the link itself.
+//
+// It needs no device memory, and so no copies of small tiles, which is what wins under a tight
+// limit. The tile is that of `padded`. But blocks take their tiles along the rows of the *output*,
+// so that those which run together write to the same few pages of the host. In the input's order
+// the same kernel is two to five times slower.
+#include "kernels/transpose/tile.cuh"
+
+extern "C" __global__ void __launch_bounds__(THREADS) transpose_direct(const Operands operands) {
+  auto& tile = shared_memory<Element[TILE][TILE + bank_padding]>();
+  const Corner corner = tile_corner(operands.c.cols, TILE, TILE);
+
+  load_tile(tile, view<const Element>(operands.a), {corner.col, corner.row});
+  __syncthreads();
+  store_transposed(tile, view<Element>(operands.c), corner);
+}

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <vector>
+
+#include "tuner/tuner.hpp"
+
+namespace tilewright {
+
+/// What memory buys: one problem's best time under each of several limits.
+struct Frontier {
+  struct Point {
+    std::size_t limit;
+    std::size_t peak_bytes;
+    double time_ms;
+    bool gains;  ///< It is faster than under every smaller limit.
+  };
+
+  Problem problem;            ///< Without a limit.
+  std::vector<Point> points;  ///< From the smallest limit up.
+
+  double best_ms() const;
+  /// The smallest limit within 5% of the best time.
+  std::size_t sufficient_limit() const;
+};
+
+/// One for each problem on host data that has a winner under two limits or more.
+std::vector<Frontier> frontiers(const std::vector<Outcome>& outcomes);
+
+}  // namespace tilewright
