@@ -50,8 +50,8 @@ SweepProgress::SweepProgress(const std::vector<Outcome>& outcomes) : bar_(second
 }
 
 void SweepProgress::evaluated(const Outcome& so_far) {
-  const Evaluation& last = so_far.evaluations.back();
-  if (!last.ok()) {
+  if (!so_far.evaluations.empty() && !so_far.evaluations.back().ok()) {
+    const Evaluation& last = so_far.evaluations.back();
     bar_.line(fmt::format("{} {}: {}: {}", to_string(so_far.problem), to_string(last.config),
                           to_string(last.status), last.reason));
   }

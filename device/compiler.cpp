@@ -127,10 +127,7 @@ std::vector<std::string> compiler_options(const KernelSource& source, int capabi
                                       "--std=c++20", "-lineinfo", "--ptxas-options=-v"};
   // NVRTC's own cache starts the driver in every compiling process.
   if (nvrtc_version() >= std::pair(12, 9)) options.emplace_back("--no-cache");
-  if (source.toolkit_headers) {
-    options.emplace_back("-I" TILEWRIGHT_TOOLKIT_HEADERS);
-    options.emplace_back("-I" TILEWRIGHT_TOOLKIT_HEADERS "/cccl");  // <cuda/std/...>, from CUDA 13.
-  }
+  options.insert(options.end(), source.options.begin(), source.options.end());
   for (const auto& [name, value] : source.macros) {
     options.push_back(fmt::format("-D{}={}", name, value));
   }

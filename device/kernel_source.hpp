@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <string>
+#include <vector>
 
 namespace tilewright {
 
@@ -16,7 +17,7 @@ struct KernelSource {
   std::string file;  ///< The member of `files` that defines it.
   SourceFiles files;
   std::map<std::string, std::string> macros;
-  bool toolkit_headers = false;  ///< Whether it may include the likes of <cuda_fp16.h>.
+  std::vector<std::string> options{};  ///< For NVRTC, beside the usual ones.
 
   bool operator==(const KernelSource&) const = default;
 };

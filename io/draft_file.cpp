@@ -14,7 +14,9 @@ namespace fs = std::filesystem;
 
 DraftFile::DraftFile(fs::path path, std::size_t bytes) : path_(std::move(path)) {
   create_folder(path_.parent_path());
-  target_ = fs::weakly_canonical(fs::absolute(path_));  // A symbolic link stays one.
+  target_ = fs::weakly_canonical(fs::absolute(path_));  // A symbolic link stays one,
+  if (fs::is_symlink(target_))
+    target_ = target_.parent_path() / fs::read_symlink(target_);  // even to no file.
   draft_name_ =
       target_.parent_path() / fmt::format("tilewright-{:08x}.tmp", std::random_device{}());
 

@@ -1,5 +1,6 @@
 #include "kernels/routine.hpp"
 
+#include <algorithm>
 #include <limits>
 
 #include "device/gpu_kernel.hpp"
@@ -7,8 +8,6 @@
 
 namespace tilewright {
 namespace {
-
-constexpr Index launches_in_a_probe = 48;
 
 Launch load(const MatrixOperation& operation, const Problem& problem, const Config& config,
             const DeviceInfo& device, const Placement& placement) {
@@ -57,8 +56,9 @@ void Routine::run(const Operands& operands, Stream& stream) {
 
 double Routine::predict_seconds(const Operands& operands) {
   if (!pins_) stream_through(operands, 1);  // The first step makes the staging buffers.
+  const double launches = work_in(operands) / work_in(plan_->tile_shapes());
   const Stopwatch wall;
-  stream_through(operands, launches_in_a_probe);
+  stream_through(operands, static_cast<Index>(std::clamp(launches / 16, 6.0, 48.0)));
   return tilewright::predict_seconds(*plan_, work_in(operands), {loads_, wall.seconds()});
 }
 

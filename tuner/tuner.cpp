@@ -67,10 +67,15 @@ Outcome Tuner::tune(const Operation& operation, const Problem& problem, const Se
   const std::vector<Config> space = candidates(operation, limited(problem), device_, selection);
   Outcome outcome = {.problem = problem,
                      .space_size = space.size(),
+                     .planned = shortlist_size,
                      .ceiling = measure_ceiling(operation, problem)};
   std::vector<Config> order;
-  if (search.strategy == Strategy::automatic && search.may_rank)
-    order = shortlist(operation, problem, space);
+  if (search.strategy == Strategy::automatic && search.may_rank) {
+    order = shortlist(operation, problem, space, [&] {
+      progress(outcome);
+      return !search.seconds || wall.seconds() < *search.seconds / 2;
+    });
+  }
   outcome.ranked = !order.empty();
   order = outcome.ranked ? search_order(order, {Strategy::exhaustive, search.max_evaluations})
                          : search_order(space, search);
@@ -99,18 +104,19 @@ Outcome Tuner::tune(const Operation& operation, const Problem& problem, const Se
 }
 
 std::vector<Config> Tuner::shortlist(const Operation& operation, const Problem& problem,
-                                     const std::vector<Config>& space) {
+                                     const std::vector<Config>& space,
+                                     const std::function<bool()>& go_on) {
   if (!problem.streamed() || space.size() <= shortlist_size) return {};
   const double default_ms = predict_ms(operation, problem, space.front());
   if (default_ms < long_problem_ms || std::isinf(default_ms)) return {};
 
   compilers_.compile(operation, limited(problem), space);
   std::multimap<double, Config> ranking = {{default_ms, space.front()}};
-  for (auto next = space.begin() + 1; next != space.end(); ++next) {
+  for (auto next = space.begin() + 1; next != space.end() && go_on(); ++next) {
     ranking.emplace(predict_ms(operation, problem, *next), *next);
   }
   std::vector<Config> best;
-  for (auto next = ranking.begin(); best.size() < shortlist_size; ++next)
+  for (auto next = ranking.begin(); next != ranking.end() && best.size() < shortlist_size; ++next)
     best.push_back(next->second);
   return best;
 }

@@ -30,7 +30,7 @@ struct Outcome {
   std::optional<Entry> unbeaten{};  ///< An earlier, faster winner that stays in `best.json`.
 };
 
-/// Called after each evaluation, with the outcome so far.
+/// Called after each evaluation or prediction, with the outcome so far.
 using Progress = std::function<void(const Outcome&)>;
 
 /// Takes a problem from its space to `best.json`. It holds no CUDA context itself.
@@ -48,7 +48,8 @@ class Tuner {
   Ceiling measure_ceiling(const Operation& operation, const Problem& problem);
   /// The most promising by the cost model, or none if the problem is too short to need that.
   std::vector<Config> shortlist(const Operation& operation, const Problem& problem,
-                                const std::vector<Config>& space);
+                                const std::vector<Config>& space,
+                                const std::function<bool()>& go_on);
   /// Infinite for a configuration that fails.
   double predict_ms(const Operation& operation, const Problem& problem, const Config& config);
   std::string key(const Operation& operation, const Problem& problem, const Config& config,

@@ -149,10 +149,13 @@ Run FileJob::run(const std::function<void(double)>& progress) {
     context_.memory_limit = device_limit();
     runtime_.emplace(context_, open_device(device_));
     const DeviceScope scope(device_);
-    slots = runtime_->device().allocate(host_bytes(), Place::pinned);
-  } else {
-    slots = allocate_pageable(host_bytes());
+    try {
+      slots = runtime_->device().allocate(host_bytes(), Place::pinned);
+    } catch (const Error&) {
+      // Some systems pin only so much. The tiles are then staged, like any pageable memory.
+    }
   }
+  if (!slots) slots = allocate_pageable(host_bytes());
 
   std::deque<DraftFile> drafts;
   for (PlannedFile& planned : files_) {

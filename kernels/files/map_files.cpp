@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <regex>
 
 #include "kernels/files/jobs.hpp"
 #include "kernels/map/operation.hpp"
@@ -17,19 +18,22 @@ NpyType output_type(const CheckedFunction& function, const std::optional<std::st
   std::string text =
       asked.value_or(fmt::format("{}{}{}", out.kind == 'V' || out.bytes == 1 ? '|' : '<',
                                  static_cast<char>(out.kind), out.bytes));
+  if (std::smatch name;
+      std::regex_match(text, name, std::regex("(float|int|uint|complex)([0-9]{1,3})"))) {
+    text = fmt::format("<{}{}", text[0], std::stoi(name[2]) / 8);
+  }
   if (!text.starts_with('[')) text = fmt::format("'{}'", text);
   NpyType type;
   try {
     type = parse_npy_type(text);
   } catch (const InputError& error) {
-    throw InputError(fmt::format("--out-dtype is not like <f2 or [('x', '<f4'), ('n', '<i4')]: {}",
-                                 error.what()));
+    throw InputError(fmt::format(
+        "--out-dtype is not like float16, <f2 or [('x', '<f4'), ('n', '<i4')]: {}", error.what()));
   }
-  if (type.bytes != out.bytes || type.big_endian) {
-    throw InputError(
-        fmt::format("the function {} returns {} bytes, and --out-dtype has {}: give a "
-                    "little-endian type of that size",
-                    function.name, out.bytes, type.bytes));
+  if (!agree(type, out) || type.big_endian) {
+    throw InputError(fmt::format(
+        "the function {} returns {}, and --out-dtype is {}: give the same type, little-endian",
+        function.name, describe(out), text));
   }
   type.utf8 = true;
   return type;

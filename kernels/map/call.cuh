@@ -4,6 +4,8 @@
 
 #include "kernels/map/signature.cuh"
 
+struct __half;
+
 namespace tilewright {
 
 // clang-format off
@@ -14,6 +16,7 @@ template <class T> struct Plain<const T&> : Plain<T> {};
 template <class T> constexpr int kind_of = 'V';
 template <> constexpr int kind_of<bool> = 'b';
 template <> constexpr int kind_of<float> = 'f';
+template <> constexpr int kind_of<__half> = 'f';
 template <> constexpr int kind_of<double> = 'f';
 template <> constexpr int kind_of<char> = 'i';
 template <> constexpr int kind_of<signed char> = 'i';
@@ -44,18 +47,22 @@ struct Call {
       signature_marker, type_of<In>, type_of<Out>, sizeof...(Scalars), {type_of<Scalars>...}};
 
   /// Takes one more scalar along at each level, until it has them all.
-  template <class... Taken>
+  template <auto Function, class... Taken>
   __device__ static Out apply(In element, Index index, const Scalar* rest, Taken... taken) {
     if constexpr (sizeof...(Taken) == sizeof...(Scalars)) {
-      return ::map(element, static_cast<Position>(index), value_as<Scalars>(taken)...);
+      return Function(element, static_cast<Position>(index), value_as<Scalars>(taken)...);
     } else {
-      return apply(element, index, rest + 1, taken..., *rest);
+      return apply<Function>(element, index, rest + 1, taken..., *rest);
     }
   }
 
   template <class T>
   __device__ static T value_as(Scalar scalar) {
-    return kind_of<T> == 'f' ? static_cast<T>(scalar.real) : static_cast<T>(scalar.whole);
+    if constexpr (kind_of<T> == 'f') {
+      return static_cast<T>(scalar.real);
+    } else {
+      return static_cast<T>(scalar.whole);
+    }
   }
 };
 
@@ -63,6 +70,10 @@ template <class Result, class... Parameters>
 __device__ Call<typename Plain<Result>::Type, typename Plain<Parameters>::Type...> deduce(
     Result (*function)(Parameters...));
 
-using MapCall = decltype(deduce(&::map));
+template <auto Function>
+using CallOf = decltype(deduce(Function));
+
+template <auto Function>
+constexpr MapSignature signature_of = CallOf<Function>::signature;
 
 }  // namespace tilewright

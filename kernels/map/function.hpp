@@ -18,6 +18,7 @@ struct CheckedFunction {
   std::string name;   ///< Its configurations are filed under this, as their `dtype`.
   SourceFiles files;  ///< Of the kernel that calls it.
   MapSignature signature;
+  std::vector<std::string> options{};
 
   KernelSource kernel(Index threads) const;
   /// Throws InputError unless the function takes that many, and each fits its parameter.
@@ -25,6 +26,10 @@ struct CheckedFunction {
   /// Throws InputError unless the array's elements can be passed to the function.
   void require_input(const NpyFile& array) const;
 };
+
+/// Whether one can be read as the other. Of a structure, only the size is known.
+bool agree(const NpyType& stored, const MapType& type);
+std::string describe(const MapType& type);
 
 CheckedFunction built_in_function();
 

@@ -45,8 +45,9 @@ TEST(MapFunctions, TheirTypesAreKnownWithoutAGpu) {
 TEST(MapFunctions, ACompileErrorPointsAtTheUsersOwnLine) {
   EXPECT_THAT(refused("// one\r\n__device__ float map(float x, long long) {\r\n  return y;\r\n}"),
               testing::AllOf(testing::StartsWith("mine.cu(3)"), HasSubstr("\"y\"")));
-  EXPECT_THAT(refused("__device__ float other(float x) { return x; }"),
-              HasSubstr("must define one"));
+  EXPECT_THAT(refused("__device__ float other(float x) { return x; }"), HasSubstr("define one"));
+  EXPECT_THAT(refused("__device__ float map(float x, long long) {\n  return x;"),
+              testing::StartsWith("mine.cu(2)"));
   EXPECT_THAT(refused("__device__ float map(float x, int i) { return x; }"),
               HasSubstr("must be a long long"));
 }
@@ -56,7 +57,43 @@ TEST(MapFunctions, MayIncludeHeadersBesideThemAndTheToolkits) {
   const MapFunction function = {
       "\xef\xbb\xbf#include \"types.h\"\n__device__ Half map(double x, long long) { return x; }",
       scratch() / "f.cu"};
-  EXPECT_EQ(check_function(function, 75).signature.out.bytes, 2);
+  const CheckedFunction before = check_function(function, 75);
+  EXPECT_EQ(describe(before.signature.out), "f2");
+
+  replace_file(scratch() / "types.h",
+               "#include \"a/x.h\"\n#include \"b/x.h\"\nusing Half = A;\nB b();");
+  for (const std::string folder : {"a", "b"})
+    replace_file(scratch() / folder / "x.h", "#include \"own.h\"");
+  replace_file(scratch() / "a/own.h", "using A = int;");
+  replace_file(scratch() / "b/own.h", "using B = int;");
+  EXPECT_EQ(describe(check_function(function, 75).signature.out), "i4");
+  replace_file(scratch() / "a/own.h", "using A = unsigned;");
+  EXPECT_EQ(describe(check_function(function, 75).signature.out), "u4");
+}
+
+TEST(MapFunctions, MayUseFamiliarHeadersAndDefineAnyMacro) {
+  const MapFunction function = {R"(#include <cfloat>
+#include <cmath>
+#include <cstdint>
+#include <cstdio>
+#include <climits>
+#include <limits>
+#include <cuda_fp16.h>
+using namespace std;
+#define T 300.0f
+#define rows 3
+#define operands 1
+__device__ float map(uint16_t x, std::size_t) noexcept {
+  return x ? std::sqrt(T * M_PI) + sqrt(FLT_MIN) + INT_MAX + std::numeric_limits<float>::max() : NAN;
+})"};
+  EXPECT_EQ(describe(check_function(function, 75).signature.in), "u2");
+}
+
+TEST(MapFunctions, ANumberIsNotReadAsAnotherKind) {
+  EXPECT_TRUE(agree(parse_npy_type("'<M8[s]'"), {8, 8, 'i'}));
+  EXPECT_TRUE(agree(parse_npy_type("'<c8'"), {8, 8, 'V'}));
+  EXPECT_FALSE(agree(parse_npy_type("'<c8'"), {8, 8, 'f'}));
+  EXPECT_FALSE(agree(parse_npy_type("'<u4'"), {4, 4, 'i'}));
 }
 
 TEST(MapFunctions, WhatDoesNotSuitThemIsRefusedWithOrWithoutAGpu) {
@@ -69,7 +106,8 @@ TEST(MapFunctions, WhatDoesNotSuitThemIsRefusedWithOrWithoutAGpu) {
         {"good.npy out.npy --arg 1 --arg 2.5", "whole number"},
         {"good.npy out.npy --arg 1 --arg 3000000000", "fits its type"},
         {"good.npy out.npy --arg one --arg 2", "not a number"},
-        {"good.npy out.npy --arg 1 --arg 2 --out-dtype '<f8'", "returns 4 bytes"},
+        {"good.npy out.npy --arg 1 --arg 2 --out-dtype '<f8'", "returns f4"},
+        {"good.npy out.npy --arg 1 --arg 1e3 --out-dtype int32", "returns f4"},
         {"good.npy f.cu --arg 1 --arg 2", "also an input"},
         {"good.npy out.npy --arg -1.5 --arg 2 --device cpu", "needs an NVIDIA GPU"}}) {
     expect_refused(std::string("tilewright map f.cu ") + arguments, cause);

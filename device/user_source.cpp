@@ -1,0 +1,136 @@
+#include "device/user_source.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <regex>
+
+#include "io/files.hpp"
+#include "io/hash.hpp"
+#include "io/quantities.hpp"
+#include "tilewright/error.hpp"
+
+namespace tilewright {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t longest_source = 4 * mib;
+
+std::string for_each_name(std::string_view names, const char* pattern) {
+  std::string text;
+  for (const std::string& name : split(names, ' '))
+    text += fmt::format(fmt::runtime(pattern), name);
+  return text;
+}
+
+/// NVRTC has no standard headers, but people include these from habit.
+SourceFiles familiar_headers() {
+  SourceFiles files;
+  for (const std::string& name :
+       split("cuda.h cuda_runtime.h cstdio stdio.h cstdlib stdlib.h cassert assert.h", ' '))
+    files[name] = "\n";
+  for (const std::string& name : split("array limits type_traits utility", ' ')) {
+    files[name] = fmt::format(
+        "#include <cuda/std/{}>\nnamespace std {{ using namespace cuda::std; }}\n", name);
+  }
+  files["cfloat"] = files["float.h"] =
+      "#define FLT_MAX 0x1.fffffep127f\n#define FLT_MIN 0x1p-126f\n#define FLT_EPSILON 0x1p-23f\n"
+      "#define DBL_MAX 0x1.fffffffffffffp1023\n#define DBL_MIN 0x1p-1022\n#define DBL_EPSILON "
+      "0x1p-52\n";
+  files["climits"] = files["limits.h"] = "#include <cuda/std/climits>\n";
+  files["cstddef"] = files["stddef.h"] = "namespace std { using ::size_t; using ::ptrdiff_t; }\n";
+  files["cstdint"] = files["stdint.h"] =
+      "#include <cstddef>\n#include <cuda/std/cstdint>\n" +
+      for_each_name("int8_t int16_t int32_t int64_t uint8_t uint16_t uint32_t uint64_t uintptr_t",
+                    "using cuda::std::{0};\nnamespace std {{ using ::{0}; }}\n");
+  files["cmath"] = files["math.h"] =
+      "#ifndef M_PI\n#define M_PI 3.14159265358979323846\n#endif\n"
+      "#ifndef INFINITY\n#define INFINITY __int_as_float(0x7f800000)\n#endif\n"
+      "#ifndef NAN\n#define NAN __int_as_float(0x7fffffff)\n#endif\n" +
+      for_each_name(
+          "abs acos asin atan atan2 cbrt ceil cos cosh erf exp exp2 fabs floor fma fmax fmin fmod "
+          "hypot "
+          "isfinite isinf isnan log log10 log2 pow round sin sinh sqrt tan tanh trunc",
+          "namespace std {{ using ::{}; }}\n");
+  return files;
+}
+
+/// The compiler reads the user's headers from where they lie. This finds them too, only so that a
+/// change to one changes the source's hash.
+void find_headers(std::string_view text, const fs::path& folder,
+                  const std::vector<fs::path>& search_path, SourceFiles& found) {
+  static const std::regex directive(R"re(#\s{0,20}include\s{0,20}["<]([^">]{1,255}))re");
+  for (const std::string& line : split(text, '\n')) {
+    std::smatch match;
+    if (!std::regex_search(line, match, directive, std::regex_constants::match_continuous))
+      continue;
+    std::vector<fs::path> folders = search_path;
+    folders.insert(folders.begin(), folder);
+    for (const fs::path& candidate : folders) {
+      std::error_code missing;  // The compiler says so, with the line.
+      const fs::path header = fs::canonical(candidate / match.str(1), missing);
+      if (!fs::is_regular_file(header, missing) || found.contains(header)) continue;
+      find_headers(found[header] = read_user_source(header), header.parent_path(), search_path,
+                   found);
+    }
+  }
+}
+
+/// Fit for an `#include`, and for the name of a problem.
+std::string plain_name(const fs::path& path) {
+  std::string name = path.filename();
+  std::ranges::replace_if(
+      name,
+      [](unsigned char letter) {
+        return std::isalnum(letter) == 0 && letter != '.' && letter != '-';
+      },
+      '_');
+  return name.empty() ? "source.cu" : name;
+}
+
+}  // namespace
+
+std::string read_user_source(const fs::path& path) {
+  std::error_code unreadable;  // read_file reports it.
+  if (const std::size_t size = fs::file_size(path, unreadable);
+      !unreadable && size > longest_source) {
+    throw InputError(fmt::format("{} is over the limit of 4 MiB for a source file", path.string()));
+  }
+  std::string text = read_file(path);
+  if (text.find('\0') != std::string::npos) {
+    throw InputError(fmt::format(
+        "{} is not CUDA source in UTF-8: check its name, or save it as that", path.string()));
+  }
+  return text;
+}
+
+KernelSource user_source(std::string text, const fs::path& path, std::vector<std::string> options) {
+  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
+  if (text.starts_with(byte_order_mark)) text.erase(0, byte_order_mark.size());
+  const fs::path folder = fs::absolute(path.empty() ? "source.cu" : path).parent_path();
+
+  std::vector<fs::path> search_path = {folder};
+  for (std::string& option : options) {
+    if (!option.starts_with("-I")) continue;
+    search_path.push_back(folder / option.substr(2));
+    option = "-I" + search_path.back().string();
+  }
+  SourceFiles headers;
+  find_headers(text, folder, search_path, headers);
+  Hash hash;
+  for (const auto& [name, contents] : headers) hash.add(contents);
+
+  KernelSource source = {"", plain_name(path), familiar_headers(), {}, std::move(options)};
+  source.files[source.file] = text + '\n';
+  source.files["hash-of-headers"] = hash.hex();
+  source.options.emplace_back("-default-device");  // Or a helper with no __device__ is an error.
+  // From CUDA 13, <cuda/std/...> is in a folder of its own.
+  for (const fs::path& include : {folder, fs::path(TILEWRIGHT_TOOLKIT_HEADERS),
+                                  fs::path(TILEWRIGHT_TOOLKIT_HEADERS "/cccl")}) {
+    source.options.push_back("-I" + include.string());
+  }
+  return source;
+}
+
+}  // namespace tilewright

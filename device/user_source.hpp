@@ -1,0 +1,20 @@
+// CUDA source that a user wrote, as opposed to the kernels that are built in.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "device/kernel_source.hpp"
+
+namespace tilewright {
+
+/// Throws InputError.
+std::string read_user_source(const std::filesystem::path& path);
+
+/// With no kernel named yet. Its file is `text`, under the name of `path`, which need not exist. It
+/// can include headers from that folder, from those that `options` name, and from the toolkit.
+KernelSource user_source(std::string text, const std::filesystem::path& path,
+                         std::vector<std::string> options = {});
+
+}  // namespace tilewright
