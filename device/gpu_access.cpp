@@ -24,15 +24,25 @@ struct Range {
 std::mutex passing_pins_mutex;
 std::list<Range> passing_pins;
 
+template <class Function>
+Function* driver_function(const char* name) {
+  void* function = nullptr;
+  check(cudaGetDriverEntryPointByVersion(name, &function, 12000, cudaEnableDefault), name);
+  return reinterpret_cast<Function*>(function);
+}
+
+/// A new thread has no context until it does some work, and without one no memory is mapped.
+void bind_context(int gpu) {
+  static auto* const get_current = driver_function<decltype(cuCtxGetCurrent)>("cuCtxGetCurrent");
+  CUcontext current = nullptr;
+  if (get_current(&current) != CUDA_SUCCESS || current == nullptr)
+    check(cudaSetDevice(gpu), "cudaSetDevice");
+}
+
 /// Empty if the driver cannot tell.
 Range allocation_around(std::uintptr_t address) {
-  static const auto get_attribute = [] {
-    void* function = nullptr;
-    check(cudaGetDriverEntryPointByVersion("cuPointerGetAttribute", &function, 12000,
-                                           cudaEnableDefault),
-          "finding cuPointerGetAttribute");
-    return reinterpret_cast<decltype(&cuPointerGetAttribute)>(function);
-  }();
+  static auto* const get_attribute =
+      driver_function<decltype(cuPointerGetAttribute)>("cuPointerGetAttribute");
   Range range;
   const bool known =
       get_attribute(&range.first, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, address) == CUDA_SUCCESS &&
@@ -43,6 +53,7 @@ Range allocation_around(std::uintptr_t address) {
 }  // namespace
 
 Access access_from_gpu(int gpu, const void* first, std::size_t bytes) {
+  bind_context(gpu);
   const std::scoped_lock lock(passing_pins_mutex);
   cudaPointerAttributes attributes{};
   check(cudaPointerGetAttributes(&attributes, first), "cudaPointerGetAttributes");

@@ -41,7 +41,7 @@ TEST_P(AnyMemory, EachOperandMayBeInAPlaceOfItsOwn) {
   }
 }
 
-TEST_P(AnyMemory, APinnedArrayIsZeroAndOutlivesItsContext) {
+TEST_P(AnyMemory, APinnedArrayIsZeroOutlivesItsContextAndIsKnownToNewThreads) {
   std::shared_ptr<int[]> array;
   {
     Context context({.device = GetParam()});
@@ -49,8 +49,8 @@ TEST_P(AnyMemory, APinnedArrayIsZeroAndOutlivesItsContext) {
     EXPECT_THROW(make_pinned<int>(context, SIZE_MAX / 2), OutOfMemory);
   }
   EXPECT_EQ(std::count(array.get(), array.get() + 100'000, 0), 100'000);
-  EXPECT_LE(open_device(describe_device(GetParam()))->access_to(array.get(), 400'000),
-            Access::mapped);
+  const auto device = open_device(describe_device(GetParam()));
+  std::jthread([&] { EXPECT_LE(device->access_to(array.get(), 400'000), Access::mapped); }).join();
 }
 
 TEST_P(AnyMemory, TwoThreadsWithAContextEachShareADeviceAndAnInput) {
