@@ -19,6 +19,8 @@ dependencies:
   - nlohmann_json
   - cli11
   - fmt
+  - eigen
+  - zlib
   - gtest
   - gmock
   - benchmark

@@ -4,11 +4,13 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <cstdio>
+#include <deque>
 
 #include "bench/cases.hpp"
 #include "bench/commit.hpp"
 #include "bench/runner.hpp"
 #include "kernels/operations.hpp"
+#include "kernels/user/operation.hpp"
 #include "tilewright/error.hpp"
 #include "tuner/lookup.hpp"
 
@@ -17,6 +19,7 @@ namespace {
 
 struct Flags {
   std::vector<std::string> cases;
+  std::vector<std::string> t1_files;
   std::string device;
   std::string configs;
   std::string min_time = "0.5";
@@ -28,7 +31,10 @@ std::optional<Flags> parse(int argc, char** argv) {
   Flags flags;
   CLI::App app("Times every rung, the library call and NVIDIA's libraries.", "tilewright-bench");
   app.add_option("--case", flags.cases,
-                 "Add a case: op/dtype/shape/place, such as transpose/u8/999x5000/pinned@1MiB");
+                 "Add a case: op/dtype/shape/place, such as transpose/u8/999x5000/pinned@1MiB")
+      ->allow_extra_args(false);
+  app.add_option("t1", flags.t1_files,
+                 "T1 files, whose kernels are timed in place of the standard cases");
   app.add_option("--device", flags.device, "A GPU's number, or cpu for the host's ladder");
   app.add_option("--configs", flags.configs, "A best.json to look in before your store");
   app.add_option("--benchmark_min_time", flags.min_time, "Wall time to sample each row for");
@@ -42,19 +48,36 @@ std::optional<Flags> parse(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     throw InputError(fmt::format("{}: see --help", error.what()));
   }
+  for (const std::string& text : flags.cases) {
+    if (text.ends_with(".json")) flags.t1_files.push_back(text);
+  }
+  std::erase_if(flags.cases, [](const std::string& text) { return text.ends_with(".json"); });
   flags.rest = app.remaining();
   flags.rest.insert(flags.rest.begin(), argv[0]);
   return flags;
 }
 
 std::vector<Problem> all_cases(const Flags& flags, const DeviceInfo& device) {
-  std::vector<Problem> cases = standard_cases();
+  std::vector<Problem> cases = flags.t1_files.empty() ? standard_cases() : std::vector<Problem>();
   for (const std::string& text : flags.cases) {
     const Problem typed = parse_problem(text);
     const Problem problem = find_matrix_operation(typed.op).complete(typed, device);
     if (std::ranges::count(cases, problem) == 0) cases.push_back(problem);
   }
   return cases;
+}
+
+void register_rows(Runner& runner, const Operation& operation, const Problem& problem,
+                   const std::vector<Row>& rows) {
+  for (const Row& row : rows) {
+    const auto run = [&runner, &operation, problem, row](benchmark::State& state) {
+      runner.run(state, operation, problem, row);
+    };
+    benchmark::RegisterBenchmark((to_string(problem) + "/" + row.name).c_str(), run)
+        ->UseManualTime()
+        ->Iterations(1)
+        ->Unit(benchmark::kMillisecond);
+  }
 }
 
 int run(int argc, char** argv) {
@@ -72,20 +95,17 @@ int run(int argc, char** argv) {
   // Google Benchmark also takes a count, such as "1x". That gets the fewest samples.
   const bool fewest =
       flags->min_time.ends_with('x') || flags->min_time == "0" || flags->min_time == "0s";
+  std::deque<UserKernel> kernels;
+  for (const std::string& path : flags->t1_files)
+    kernels.emplace_back(T1File(path)).require_runnable(assumed_gpu());
   Runner runner(device, flags->configs, fewest ? 0 : parse_seconds(flags->min_time));
 
   for (const Problem& problem : all_cases(*flags, device)) {
-    for (const Row& row :
-         rows_of(find_matrix_operation(problem.op), problem, asked != cpu_device)) {
-      const std::string name = to_string(problem) + "/" + row.name;
-      benchmark::RegisterBenchmark(
-          name.c_str(),
-          [&runner, problem, row](benchmark::State& state) { runner.run(state, problem, row); })
-          ->UseManualTime()
-          ->Iterations(1)
-          ->Unit(benchmark::kMillisecond);
-    }
+    const MatrixOperation& operation = find_matrix_operation(problem.op);
+    register_rows(runner, operation, problem, rows_of(operation, problem, asked != cpu_device));
   }
+  for (const UserKernel& kernel : kernels)
+    register_rows(runner, kernel, kernel.problem(), rows_of_user_kernel());
   benchmark::AddCustomContext("commit", built_commit());
   benchmark::AddCustomContext("device", device.name);
   benchmark::AddCustomContext("toolchain", device.toolchain());

@@ -14,6 +14,7 @@
 #include <tuple>
 
 #include "io/stopwatch.hpp"
+#include "kernels/operations.hpp"
 #include "tilewright/error.hpp"
 
 namespace tilewright {
@@ -91,11 +92,11 @@ void time_each(std::vector<XtMode>& modes, const Setting& setting, const Operand
 /// A poor mode takes a minute on a large product. So all are tried on a small one in the same
 /// memory, and only those that come close go on to the whole.
 XtMode fastest(std::vector<XtMode> modes, const Setting& setting) {
-  const Operands& whole = setting.workload.operands();
+  const Operands& whole = setting.matrices().operands();
   Shape sides = setting.problem.shape;
   for (std::int64_t& side : sides)
     side = std::min<Index>(side, std::max(4 * modes.back().block, 2048));
-  Operands trial = setting.operation.operands(sides);
+  Operands trial = gemm_operation().operands(sides);
   std::tie(trial.a.data, trial.b.data, trial.c.data) =
       std::tie(whole.a.data, whole.b.data, whole.c.data);
   time_each(modes, setting, trial, 2);
@@ -123,7 +124,7 @@ Contender cublas_peer(const Setting& setting) {
   check(cublasCreate(&created), "cublasCreate");
   const std::shared_ptr<cublasContext> handle(created, cublasDestroy);
   check(cublasSetStream(created, setting.timer.stream().handle()), "cublasSetStream");
-  return {[handle, &x = setting.workload.operands(), is_gemm = setting.problem.op == "gemm",
+  return {[handle, &x = setting.matrices().operands(), is_gemm = setting.problem.op == "gemm",
            bytes = element_bytes(setting.problem.dtype)](Stream&) {
     if (is_gemm && bytes == 4) multiply_with<float>(gemm_ex<float>, handle.get(), x);
     if (is_gemm && bytes == 8) multiply_with<double>(gemm_ex<double>, handle.get(), x);
@@ -154,7 +155,7 @@ Contender cublasxt_peer(const Setting& setting) {
     if (problem.data != Place::pinned) modes.push_back({block, CUBLASXT_PINNING_ENABLED});
   }
   const XtMode best = fastest(modes, setting);
-  return {cublasxt_job(setting, best, setting.workload.operands()), [best] {
+  return {cublasxt_job(setting, best, setting.matrices().operands()), [best] {
             return fmt::format("block={},pinning={}", best.block, static_cast<int>(best.pinning));
           }};
 }

@@ -32,7 +32,7 @@ Contender library_call(const Setting& setting) {
                      .memory_limit = problem.streamed() ? *problem.memory_limit : 0,
                      .configs = setting.configs});
   const auto run = std::make_shared<Run>();
-  const Job job = [context, run, &x = setting.workload.operands(), operation = &setting.operation,
+  const Job job = [context, run, &x = setting.matrices().operands(), operation = &setting.operation,
                    bytes = element_bytes(problem.dtype)](Stream& stream) {
     if (operation == &gemm_operation()) {
       *run = (bytes == 4 ? call_gemm<float> : call_gemm<double>)(*context, x, stream.handle());
@@ -85,7 +85,7 @@ std::vector<Row> rows_of(const MatrixOperation& operation, const Problem& proble
   const bool is_gemm = &operation == &gemm_operation();
   if (problem.streamed()) {
     rows.push_back({"link", gpu_ladder,
-                    [](const Setting& setting) { return Contender{setting.workload.link()}; },
+                    [](const Setting& setting) { return Contender{setting.matrices().link()}; },
                     false});
   } else if (!is_gemm) {
     rows.push_back({"copy", gpu_ladder,
@@ -98,6 +98,21 @@ std::vector<Row> rows_of(const MatrixOperation& operation, const Problem& proble
   if (is_gemm && problem.streamed()) rows.push_back({"cublasxt", true, cublasxt_peer});
   if (brief && runs_on_host) rows.push_back({"cpu", false, library_call});
   return rows;
+}
+
+std::vector<Row> rows_of_user_kernel() {
+  const auto row = [](bool tuned) {
+    return Row{tuned ? "tuned" : "default", true, [tuned](const Setting& setting) {
+                 const DeviceInfo& info = setting.device.info();
+                 const Config config =
+                     look_up(tuned ? load_stores(setting.configs, info) : std::vector<NamedStore>(),
+                             setting.operation, setting.problem, info, info.total_bytes)
+                         .config;
+                 return Contender{setting.workload.job(config),
+                                  [config] { return format_values(config); }};
+               }};
+  };
+  return {row(false), row(true)};
 }
 
 }  // namespace tilewright

@@ -18,12 +18,15 @@ struct Contender {
 
 /// What a row is given when its turn comes.
 struct Setting {
-  const MatrixOperation& operation;
+  const Operation& operation;
   const Problem& problem;
-  MatrixWorkload& workload;
+  Workload& workload;
   Device& device;
   Timer& timer;
   const std::string& configs;
+
+  /// For an operation on matrices.
+  const MatrixWorkload& matrices() const { return dynamic_cast<MatrixWorkload&>(workload); }
 };
 
 /// One benchmark of a case. Making the list costs nothing: only `prepare` allocates.
@@ -36,5 +39,7 @@ struct Row {
 
 /// Each rung, the library call, and the peers that have such a problem.
 std::vector<Row> rows_of(const MatrixOperation& operation, const Problem& problem, bool gpu_ladder);
+/// For a user's kernel: its default configuration, and the tuned one.
+std::vector<Row> rows_of_user_kernel();
 
 }  // namespace tilewright

@@ -2,7 +2,6 @@
 
 #include "device/arena.hpp"
 #include "device/profiler_range.hpp"
-#include "kernels/operations.hpp"
 #include "tilewright/error.hpp"
 
 namespace tilewright {
@@ -25,13 +24,14 @@ void skip(State& state, const std::string& reason) {
 Runner::Runner(DeviceInfo device, std::string configs, double seconds_per_row)
     : device_(std::move(device)), configs_(std::move(configs)), seconds_per_row_(seconds_per_row) {}
 
-void Runner::run(benchmark::State& state, const Problem& problem, const Row& row) {
+void Runner::run(benchmark::State& state, const Operation& operation, const Problem& problem,
+                 const Row& row) {
   if (row.on_gpu && !device_.is_gpu()) {
     skip(state, "it needs a GPU, and none was found");
     return;
   }
   try {
-    measure(state, problem, row);
+    measure(state, operation, problem, row);
   } catch (const OutOfMemory& error) {
     skip(state, std::string("it does not fit: ") + error.what());
   } catch (const InputError& error) {
@@ -42,7 +42,8 @@ void Runner::run(benchmark::State& state, const Problem& problem, const Row& row
   }
 }
 
-void Runner::measure(benchmark::State& state, Problem problem, const Row& row) {
+void Runner::measure(benchmark::State& state, const Operation& operation, Problem problem,
+                     const Row& row) {
   if (!evaluator_ || evaluator_->device().info().is_gpu() != row.on_gpu) {
     evaluator_.emplace(row.on_gpu ? device_ : describe_device(cpu_device));
     default_limit_ = default_memory_limit(evaluator_->device().free_bytes());
@@ -50,8 +51,7 @@ void Runner::measure(benchmark::State& state, Problem problem, const Row& row) {
   if (row.name == "cpu") problem.data = Place::device;  // The host's memory is the CPU's own.
   problem = problem.limited_by_default(default_limit_);
 
-  const MatrixOperation& operation = find_matrix_operation(problem.op);
-  auto& workload = dynamic_cast<MatrixWorkload&>(evaluator_->workload(operation, problem));
+  Workload& workload = evaluator_->workload(operation, problem);
   Timer& timer = evaluator_->timer();
   const ProfilerRange range((to_string(problem) + "/" + row.name).c_str());
   const Contender contender =
@@ -66,12 +66,13 @@ void Runner::measure(benchmark::State& state, Problem problem, const Row& row) {
   Timing timing;
   while (state.KeepRunning()) {
     timing = timer.time(contender.job, problem.data,
-                        {.noise = 0, .most_samples = most_samples, .seconds = seconds_per_row_});
+                        {.noise = 0, .most_samples = most_samples, .seconds = seconds_per_row_},
+                        workload.reset());
     state.SetIterationTime(timing.median_ms / 1e3);
   }
 
   const Work work = operation.work(problem);
-  state.SetBytesProcessed(static_cast<std::int64_t>(work.bytes));
+  if (work.bytes > 0) state.SetBytesProcessed(static_cast<std::int64_t>(work.bytes));
   if (work.flops > 0 && row.checked)
     state.counters["flops"] = {work.flops, benchmark::Counter::kIsRate};
   state.counters["samples"] = timing.samples;

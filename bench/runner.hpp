@@ -16,12 +16,14 @@ class Runner {
  public:
   Runner(DeviceInfo device, std::string configs, double seconds_per_row);
 
-  void run(benchmark::State& state, const Problem& problem, const Row& row);
+  void run(benchmark::State& state, const Operation& operation, const Problem& problem,
+           const Row& row);
   /// Whether a row gave a wrong result or broke. A skipped row did neither.
   bool failed() const { return failed_; }
 
  private:
-  void measure(benchmark::State& state, Problem problem, const Row& row);
+  void measure(benchmark::State& state, const Operation& operation, Problem problem,
+               const Row& row);
 
   DeviceInfo device_;
   std::string configs_;

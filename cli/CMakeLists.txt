@@ -11,10 +11,12 @@ add_executable(tilewright-cli
   map.cpp
   profile.cpp
   progress.cpp
+  replay.cpp
   summary.cpp
   table.cpp
   transpose.cpp
   tune.cpp
+  tune_output.cpp
   worker.cpp)
 tilewright_floor(tilewright-cli)
 set_target_properties(tilewright-cli PROPERTIES OUTPUT_NAME tilewright)

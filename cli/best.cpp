@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/flags.hpp"
 #include "cli/table.hpp"
@@ -30,6 +30,8 @@ void show_best(const BestFlags& flags) {
       look_up(load_stores(flags.configs.value_or(""), device), operation, problem, device, limit);
   const std::size_t peak = operation.peak_bytes(problem.limited_by_default(limit), choice.config);
 
+  const std::optional<Dimensions> launch = operation.dimensions(problem, choice.config);
+
   if (flags.common.json) {
     Json json = {{"device", device.name}};
     to_json(json, problem);
@@ -41,6 +43,7 @@ void show_best(const BestFlags& flags) {
          {"time_ms", choice.match == Match::exact ? Json(choice.entry->timing.median_ms) : Json()},
          {"origin", choice.entry ? Json(choice.origin) : Json()},
          {"entry", choice.entry ? Json(*choice.entry) : Json()}});
+    if (launch) json["launch"] = json_of(*launch);
     fmt::print("{}", indented(json));
     return;
   }
@@ -51,6 +54,11 @@ void show_best(const BestFlags& flags) {
       {"match", fmt::format("{}{}", to_string(choice.match),
                             choice.stale ? ", stale: tuned with another source or toolchain" : "")},
       {"peak memory", format_bytes(peak)}};
+  if (launch) {
+    rows.push_back({"launch", fmt::format("{} blocks of {} threads, with {} shared bytes",
+                                          fmt::join(launch->grid, "x"),
+                                          fmt::join(launch->block, "x"), launch->shared_bytes)});
+  }
   if (choice.entry) {
     rows.push_back({"tuned for", fmt::format("{}, at {}", to_string(choice.entry->problem),
                                              format_milliseconds(choice.entry->timing.median_ms))});

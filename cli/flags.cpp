@@ -6,6 +6,7 @@
 
 #include "kernels/map/operation.hpp"
 #include "kernels/operations.hpp"
+#include "kernels/user/operation.hpp"
 #include "tilewright/error.hpp"
 
 namespace tilewright {
@@ -76,18 +77,12 @@ std::unique_ptr<MatrixOperation> FunctionFlags::load(int capability) const {
   return std::make_unique<MapOperation>(std::move(function), std::move(inputs));
 }
 
-std::vector<std::string> FunctionFlags::words() const {
-  std::vector<std::string> all;
-  if (file) all.push_back("--function=" + *file);
-  if (sample) all.push_back("--sample=" + *sample);
-  for (const std::string& argument : arguments) all.push_back("--arg=" + argument);
-  return all;
-}
-
 void ProblemFlags::add_to(Command& command) {
   append(command,
-         {{"op", &op, "transpose, transpose-inplace, gemm or map"},
-          {"--shape", &shape, "ROWSxCOLS, MxNxK for gemm, or N for map. One number gives a square"},
+         {{"op", &op, "transpose, transpose-inplace, gemm, map, or a T1 file for your own kernel"},
+          {"--shape", &shape,
+           "ROWSxCOLS, MxNxK for gemm, N for map, or a T1 file's ProblemSize. One number gives a "
+           "square"},
           {"--dtype", &dtype, "u8, f16, bf16, f32 (the default), f64 or c128"},
           {"--data", &data, "Where the matrices are: device, pinned or pageable"},
           {"--memory-limit", &limits,
@@ -96,15 +91,36 @@ void ProblemFlags::add_to(Command& command) {
   function.add_to(command);
 }
 
-const MatrixOperation& ProblemFlags::operation(const DeviceInfo& device) const {
+const UserKernel* ProblemFlags::user_kernel() const {
+  if (!op || !T1File::is_named_by(*op)) return nullptr;
+  if (!own_operation_)
+    own_operation_ =
+        std::make_unique<UserKernel>(T1File(*op), shape ? parse_shape(*shape) : Shape());
+  return dynamic_cast<const UserKernel*>(own_operation_.get());
+}
+
+const Operation& ProblemFlags::operation(const DeviceInfo& device) const {
   if (!op)
-    throw InputError("no operation was named: add transpose, transpose-inplace, gemm or map");
-  const MatrixOperation& built_in = find_matrix_operation(*op);
-  if (!function.given()) return built_in;
-  if (&built_in != &map_operation())
+    throw InputError(
+        "no operation was named: add transpose, transpose-inplace, gemm, map or a T1 file");
+  if (function.given() && *op != map_operation().name())
     throw InputError("--function, --arg and --sample are for map alone: leave them out");
+  if (user_kernel() != nullptr) return *own_operation_;
+  if (!function.given()) return find_matrix_operation(*op);
   if (!own_operation_) own_operation_ = function.load(device.capability);
   return *own_operation_;
+}
+
+std::vector<std::string> ProblemFlags::worker_words() const {
+  std::vector<std::string> words;
+  for (const auto& [flag, value] : {std::pair{"--function=", function.file},
+                                    {"--sample=", function.sample},
+                                    {"--shape=", shape}}) {
+    if (value) words.push_back(flag + *value);
+  }
+  for (const std::string& argument : function.arguments) words.push_back("--arg=" + argument);
+  if (op) words.push_back(user_kernel() != nullptr ? std::filesystem::absolute(*op).string() : *op);
+  return words;
 }
 
 std::vector<Problem> ProblemFlags::problems(const DeviceInfo& device,

@@ -9,6 +9,8 @@
 
 namespace tilewright {
 
+class UserKernel;
+
 struct CommonFlags {
   Text device;
   bool json = false;
@@ -39,8 +41,6 @@ struct FunctionFlags {
   bool given() const { return file || !arguments.empty() || sample; }
   /// Null if there is none.
   std::unique_ptr<MatrixOperation> load(int capability) const;
-  /// The same flags again, for a worker.
-  std::vector<std::string> words() const;
 };
 
 struct ProblemFlags {
@@ -54,13 +54,17 @@ struct ProblemFlags {
 
   void add_to(Command& command);
   bool given() const { return shape || dtype || data || !limits.empty() || function.given(); }
-  const MatrixOperation& operation(const DeviceInfo& device) const;
+  const Operation& operation(const DeviceInfo& device) const;
+  /// Null unless `op` names a T1 file.
+  const UserKernel* user_kernel() const;
+  /// What a worker needs to load the same operation.
+  std::vector<std::string> worker_words() const;
   /// One for each limit. Without `--data`, a limit or a stream count means pinned host data.
   std::vector<Problem> problems(const DeviceInfo& device, const Selection& selection = {}) const;
   Problem only_problem(const DeviceInfo& device, const Selection& selection = {}) const;
 
  private:
-  mutable std::unique_ptr<MatrixOperation> own_operation_;
+  mutable std::unique_ptr<Operation> own_operation_;
 };
 
 Option configs_option(Text& target);

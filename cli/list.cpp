@@ -11,7 +11,8 @@ namespace tilewright {
 namespace {
 
 std::vector<std::int64_t> sorted_values(const Parameter& parameter) {
-  std::vector<std::int64_t> values = parameter.values;
+  std::vector<std::int64_t> values;
+  for (const Value& value : parameter.values) values.push_back(std::get<std::int64_t>(value));
   std::ranges::sort(values);
   return values;
 }

@@ -35,12 +35,13 @@ Config choose(const ProfileFlags& flags, const Problem& problem, const DeviceInf
   for (const auto& [name, values] : asked.values) tuned.values[name] = values.front();
   if (!asked.variants.empty() && asked.variants.front() != tuned.variant) tuned = {};
   if (admitted(operation.spaces(limited, device), tuned)) return tuned;
-  return candidates(operation, limited, device, asked).front();
+  return default_config(operation, limited, device, asked);
 }
 
 void profile(const ProfileFlags& flags) {
   const DeviceInfo info = flags.common.choose_device();
   const Problem problem = flags.problem.only_problem(info, flags.selection.selection());
+  if (!flags.dry_run) flags.problem.operation(info).require_runnable(info);
   const std::unique_ptr<Device> device = open_device(info);
   const DeviceScope scope(info);
   const std::size_t limit = default_memory_limit(device->free_bytes());

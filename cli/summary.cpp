@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <map>
 #include <set>
 
@@ -22,16 +23,19 @@ struct Fastest : std::map<Key, double> {
 
 std::string rate(const Operations& operations, const Problem& problem, double time_ms) {
   const Work work = find_operation(operations, problem.op).work(problem);
+  if (work.bytes == 0) return "-";
   if (work.flops > 0) return fmt::format("{:.3g} TFLOP/s", work.flops / time_ms / 1e9);
   return fmt::format("{:.4g} GB/s", work.bytes / time_ms / 1e6);
 }
 
 void print_winners(const std::vector<Outcome>& outcomes, const Operations& operations) {
-  std::vector<Row> rows = {{"problem", "time", "rate", "of ceiling", "peak memory", "winner"}};
+  std::vector<Row> rows = {
+      {"problem", "time", "95%", "rate", "of ceiling", "peak memory", "winner"}};
   for (const Outcome& outcome : outcomes) {
     if (!outcome.best) continue;
     const double time = outcome.best->timing.median_ms;
     rows.push_back({to_string(outcome.problem), format_milliseconds(time),
+                    fmt::format("+-{:.1f}%", 100 * outcome.best->timing.noise()),
                     rate(operations, outcome.problem, time),
                     outcome.ceiling.time_ms == 0
                         ? "-"
@@ -39,14 +43,21 @@ void print_winners(const std::vector<Outcome>& outcomes, const Operations& opera
                                       outcome.ceiling.name),
                     format_bytes(outcome.best->peak_bytes), to_string(outcome.best->config)});
   }
-  fmt::print("Winners (peak memory is what a call takes beside its operands)\n");
+  fmt::print("Winners, {} (peak memory is what a call takes beside its operands)\n",
+             to_string(outcomes.front().cache));
   print_table(rows, "  ");
+  for (const Outcome& outcome : outcomes) {
+    if (!outcome.best || !outcome.best->conditions || !outcome.best->conditions->disturbed())
+      continue;
+    fmt::print("  Disturbed: {} was timed at {}.\n", to_string(outcome.problem),
+               to_string(*outcome.best->conditions));
+  }
 }
 
 Shape tile_of(const Config& config) {
   Shape sides;
   for (const auto& [name, value] : config.values) {
-    if (name.starts_with("tile")) sides.push_back(value);
+    if (name.starts_with("tile")) sides.push_back(config[name]);
   }
   if (sides.empty() && config.values.contains("threads")) sides = {config["threads"]};  // A map's.
   return sides;
@@ -81,6 +92,25 @@ void print_ladder(const Outcome& outcome, const Operations& operations, const De
   }
   fmt::print("\nLadder for {}\n", to_string(outcome.problem));
   print_table(rows, "  ");
+}
+
+/// For a user's kernel, which has no ladder.
+void print_leaders(const Outcome& outcome) {
+  constexpr std::size_t most_rows = 10;
+  std::vector<Evaluation> sorted = outcome.evaluations;
+  std::ranges::stable_sort(sorted, {}, &Evaluation::cost_ms);
+  std::vector<Row> rows = {{"in the search", "registers", "spilled", "configuration"}};
+  std::map<std::string, int> failures;
+  for (const Evaluation& one : sorted) {
+    if (!one.ok()) ++failures[to_string(one.status)];
+    if (!one.ok() || rows.size() > most_rows) continue;
+    rows.push_back({format_milliseconds(one.cost_ms()), std::to_string(one.registers),
+                    format_bytes(one.spill_bytes), format_values(one.config)});
+  }
+  fmt::print("\nThe fastest of {} evaluations, by {} search. Outputs were compared with the {}.\n",
+             sorted.size(), to_string(outcome.strategy), outcome.reference);
+  print_table(rows, "  ");
+  for (const auto& [status, count] : failures) fmt::print("  {} ended as {}.\n", count, status);
 }
 
 void print_streams(const Outcome& outcome) {
@@ -132,7 +162,11 @@ void print_summary(const std::vector<Outcome>& outcomes, const Operations& opera
                    const DeviceInfo& device) {
   print_winners(outcomes, operations);
   for (const Outcome& outcome : outcomes) {
-    if (outcome.best && !outcome.problem.streamed()) print_ladder(outcome, operations, device);
+    if (!outcome.reference.empty()) {
+      print_leaders(outcome);
+    } else if (outcome.best && !outcome.problem.streamed()) {
+      print_ladder(outcome, operations, device);
+    }
   }
   for (const Outcome& outcome : outcomes) {
     if (outcome.best && outcome.problem.streamed()) print_streams(outcome);

@@ -2,16 +2,16 @@
 
 #include <algorithm>
 
-#include "cli/explanation.hpp"
 #include "cli/flags.hpp"
 #include "cli/progress.hpp"
+#include "cli/replay.hpp"
 #include "cli/summary.hpp"
-#include "cli/table.hpp"
+#include "cli/tune_output.hpp"
 #include "device/arena.hpp"
 #include "kernels/default_sweep.hpp"
 #include "kernels/operations.hpp"
+#include "kernels/user/operation.hpp"
 #include "tilewright/error.hpp"
-#include "tuner/frontier.hpp"
 #include "tuner/json.hpp"
 
 namespace tilewright {
@@ -26,7 +26,10 @@ struct TuneFlags {
   Text time_budget;
   Text seed;
   Text timeout;
+  Text cache;
   Text out;
+  Text replay;
+  Text repeats;
   bool fresh = false;
   bool dry_run = false;
 
@@ -48,37 +51,41 @@ SearchOptions search_options(const TuneFlags& flags) {
 }
 
 WorkerOptions worker_options(const TuneFlags& flags, const DeviceInfo& device) {
-  WorkerOptions worker = {.command = flags.problem.function.words()};
+  WorkerOptions worker = {.command = flags.problem.worker_words()};
   worker.command.insert(worker.command.begin(),
                         {std::filesystem::read_symlink("/proc/self/exe"), "worker",
                          fmt::format("--capability={}", device.capability)});
+  worker.cache = parse_cache(flags.cache.value_or("cold"));
+  if (flags.problem.user_kernel() != nullptr) worker.timeout_seconds = 60;
   if (flags.timeout) worker.timeout_seconds = parse_seconds(*flags.timeout);
   return worker;
 }
 
 /// Each problem with the size of its space. Any that cannot be tuned is refused here, before the
-/// first is measured.
+/// first is measured. A T1 file's own budget is added to `search`.
 std::vector<Outcome> plan_sweep(const TuneFlags& flags, const Operations& known,
-                                const DeviceInfo& device, const SearchOptions& search) {
+                                const DeviceInfo& device, SearchOptions& search) {
   const Selection selection = flags.selection.selection();
   std::vector<Outcome> outcomes;
   for (const Problem& problem : flags.sweeps_by_default()
                                     ? default_sweep(survey(device, worker_options(flags, device)))
                                     : flags.problem.problems(device, selection)) {
-    const Problem limited = problem.limited_by_default(default_memory_limit(device.total_bytes));
-    const std::size_t size =
-        candidates(find_operation(known, problem.op), limited, device, selection).size();
+    const Operation& operation = find_operation(known, problem.op);
+    const std::unique_ptr<Domain> domain =
+        domain_of(operation, problem.limited_by_default(default_memory_limit(device.total_bytes)),
+                  device, selection);
+    if (const UserKernel* const kernel = flags.problem.user_kernel())
+      search = kernel->file().with_its_budget(search, domain->size());
     outcomes.push_back({.problem = problem,
-                        .space_size = size,
-                        .planned = std::min(size, search.max_evaluations.value_or(size))});
+                        .space_size = domain->size(),
+                        .counted = domain->counted(),
+                        .planned = search.planned(*domain),
+                        .strategy = search.strategy});
+    if (flags.dry_run) continue;
+    operation.require_runnable(device);
+    search.strategy_for(*domain);
   }
   return outcomes;
-}
-
-std::size_t total(const std::vector<Outcome>& outcomes, std::size_t (*count)(const Outcome&)) {
-  std::size_t sum = 0;
-  for (const Outcome& outcome : outcomes) sum += count(outcome);
-  return sum;
 }
 
 void run_sweep(std::vector<Outcome>& outcomes, Tuner& tuner, const Operations& known,
@@ -95,89 +102,34 @@ void run_sweep(std::vector<Outcome>& outcomes, Tuner& tuner, const Operations& k
   }
 }
 
-Json counts(const std::vector<Outcome>& outcomes) {
-  const auto failures = [](const Outcome& one) -> std::size_t {
-    return one.evaluations.size() - std::ranges::count_if(one.evaluations, &Evaluation::ok);
-  };
-  return {
-      {"space_size", total(outcomes, [](const Outcome& one) { return one.space_size; })},
-      {"evaluations", total(outcomes, [](const Outcome& one) { return one.evaluations.size(); })},
-      {"reused", total(outcomes, [](const Outcome& one) { return one.reused; })},
-      {"failed", total(outcomes, failures)}};
-}
-
-Json json_of(const Frontier& frontier) {
-  Json json = frontier.problem;
-  json.erase("memory_limit");
-  for (const Frontier::Point& point : frontier.points) {
-    json["points"].push_back({{"memory_limit", point.limit},
-                              {"peak_bytes", point.peak_bytes},
-                              {"time_ms", point.time_ms},
-                              {"gains", point.gains}});
-  }
-  json["sufficient_limit"] = frontier.sufficient_limit();
-  return json;
-}
-
-Json json_of(const std::vector<Outcome>& outcomes, const DeviceInfo& device) {
-  Json problems = Json::array();
-  for (const Outcome& outcome : outcomes) {
-    Json& json = problems.emplace_back(outcome.problem);
-    json.update(counts({outcome}));
-    json["ranked"] = outcome.ranked;
-    json["best"] = outcome.best ? Json(*outcome.best) : Json();
-    if (outcome.best)
-      json.update({{"ceiling", outcome.ceiling.name}, {"ceiling_ms", outcome.ceiling.time_ms}});
-  }
-  Json json = {{"device", device.name}};
-  json.update(counts(outcomes));
-  if (outcomes.size() == 1) json["best"] = problems[0]["best"];
-  json["problems"] = problems;
-  json["frontiers"] = Json::array();
-  for (const Frontier& frontier : frontiers(outcomes))
-    json["frontiers"].push_back(json_of(frontier));
-  return json;
-}
-
-/// Explains the configuration that each search would start from.
-void print_dry_run(const TuneFlags& flags, const std::vector<Outcome>& outcomes,
-                   const Operations& known, const DeviceInfo& device) {
-  const Room room = {device, free_bytes_of(device)};
-  Json json = json_of(outcomes, device);
-  if (!flags.common.json) fmt::print("Device: {}\n", flags.common.device_line(device));
-  for (std::size_t i = 0; i < outcomes.size(); ++i) {
-    const Outcome& outcome = outcomes[i];
-    const auto& operation =
-        dynamic_cast<const MatrixOperation&>(find_operation(known, outcome.problem.op));
-    const Problem limited =
-        outcome.problem.limited_by_default(default_memory_limit(room.free_bytes));
-    const Explanation explanation =
-        explain(operation, limited,
-                candidates(operation, limited, device, flags.selection.selection()).front());
-    json["problems"][i]["default"] = json_of(explanation, room);
-    if (flags.common.json) continue;
-    fmt::print("\n{}: {} configurations, and up to {} to evaluate\n", to_string(outcome.problem),
-               outcome.space_size, outcome.planned);
-    print_table(rows_of(explanation, room), "  ");
-  }
-  if (flags.common.json) fmt::print("{}", indented(json));
-}
-
 void tune(const TuneFlags& flags) {
   const Stopwatch wall;
   const Selection selection = flags.selection.selection();
-  const SearchOptions search = search_options(flags);
-  const DeviceInfo device = flags.common.choose_device();
-  const std::filesystem::path folder =
-      flags.out ? std::filesystem::path(*flags.out) : default_folder(device);
+  SearchOptions search = search_options(flags);
+  if (flags.replay) {
+    if (flags.selection.given())
+      throw InputError(
+          "--replay takes the recorded space whole: leave out --variant, --set and --streams");
+    replay(*flags.replay, flags.problem, search, parse_integer(flags.repeats.value_or("1")),
+           flags.common.json);
+    return;
+  }
+  if (flags.repeats) throw InputError("--repeats is for --replay alone: leave it out");
+
+  DeviceInfo device = flags.common.choose_device();
+  if (flags.dry_run && !flags.common.device && !device.is_gpu() &&
+      flags.problem.op == map_operation().name())
+    device = assumed_gpu();
   const Operations known =
       flags.sweeps_by_default() ? operations() : Operations{&flags.problem.operation(device)};
   std::vector<Outcome> outcomes = plan_sweep(flags, known, device, search);
   if (flags.dry_run) {
-    print_dry_run(flags, outcomes, known, device);
+    print_dry_run(outcomes, known, selection, device, flags.common);
     return;
   }
 
+  const std::filesystem::path folder =
+      flags.out ? std::filesystem::path(*flags.out) : default_folder(device);
   Tuner tuner(device, {folder, worker_options(flags, device), flags.fresh});
   fmt::print(stderr, "Tuning on {}\n", flags.common.device_line(device));
   run_sweep(outcomes, tuner, known, selection, search);
@@ -207,12 +159,17 @@ Command tune_command() {
   Command command = {
       "tune",
       "Search for the fastest correct configuration. With no operation, run the default sweep",
-      {{"--strategy", &flags->strategy, "auto (the default), exhaustive or random"},
+      {{"--strategy", &flags->strategy, "auto (the default), exhaustive, random or guided"},
        {"--max-evals", &flags->max_evaluations,
         "The most configurations to evaluate for a problem"},
        {"--time-budget", &flags->time_budget, "Stop searching after this long, such as 60s"},
-       {"--seed", &flags->seed, "For random search. Default: 0"},
-       {"--timeout", &flags->timeout, "Give one configuration up after this long. Default: 10m"},
+       {"--seed", &flags->seed, "For random and guided search. Default: 0"},
+       {"--timeout", &flags->timeout,
+        "Give one configuration up after this long. Default: 10m, or 1m for a T1 file"},
+       {"--cache", &flags->cache, "Time with a cold L2 (the default), or a warm one: cold or warm"},
+       {"--replay", &flags->replay,
+        "Search a recorded space, with no GPU: T4, a Kernel Tuner cache or a journal"},
+       {"--repeats", &flags->repeats, "With --replay: give the mean score of this many seeds"},
        {"--out", &flags->out, "The folder for best.json and the journal. Default: your store"},
        {"--fresh", &flags->fresh, "Measure again what the journal already holds"},
        {"--dry-run", &flags->dry_run, "Only show the problems, their spaces and their plans"}},

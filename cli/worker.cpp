@@ -8,16 +8,14 @@ namespace tilewright {
 namespace {
 
 struct WorkerFlags {
-  FunctionFlags function;
+  ProblemFlags problem;
   Text capability;
 };
 
 void serve(const WorkerFlags& flags) {
-  Operations all = operations();
-  const std::unique_ptr<MatrixOperation> own =
-      flags.function.load(static_cast<int>(parse_integer(flags.capability.value_or("0"))));
-  if (own) all.insert(all.begin(), own.get());
-  serve_requests(all);
+  const DeviceInfo device = {.capability =
+                                 static_cast<int>(parse_integer(flags.capability.value_or("0")))};
+  serve_requests(flags.problem.op ? Operations{&flags.problem.operation(device)} : operations());
 }
 
 }  // namespace
@@ -26,7 +24,7 @@ Command worker_command() {
   const auto flags = std::make_shared<WorkerFlags>();
   Command command = {
       "worker", "", {{"--capability", &flags->capability, ""}}, [flags] { serve(*flags); }};
-  flags->function.add_to(command);
+  flags->problem.add_to(command);
   return command;
 }
 

@@ -7,6 +7,7 @@ add_library(tilewright_device STATIC
   gpu_access.cpp
   gpu_device.cpp
   gpu_kernel.cpp
+  gpu_monitor.cpp
   host_memory.cpp
   kernel_source.cpp
   profiler_range.cpp

@@ -4,8 +4,8 @@
 #include <nvrtc.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <memory>
+#include <sstream>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -75,12 +75,13 @@ Cubin run_nvrtc(const KernelSource& source, const std::vector<std::string>& opti
   }
 
   nvrtcProgram program = nullptr;
-  check(nvrtcCreateProgram(&program, located(source.file).c_str(), (source.name + ".cu").c_str(),
+  check(nvrtcCreateProgram(&program, located(source.file).c_str(), "kernel.cu",
                            static_cast<int>(header_names.size()), c_strings(header_texts).data(),
                            c_strings(header_names).data()),
         "nvrtcCreateProgram");
   const std::unique_ptr<nvrtcProgram, decltype(&nvrtcDestroyProgram)> owner(&program,
                                                                             nvrtcDestroyProgram);
+  check(nvrtcAddNameExpression(program, source.name.c_str()), "nvrtcAddNameExpression");
   const nvrtcResult status =
       nvrtcCompileProgram(program, static_cast<int>(options.size()), c_strings(options).data());
 
@@ -95,17 +96,21 @@ Cubin run_nvrtc(const KernelSource& source, const std::vector<std::string>& opti
   }
 
   check(nvrtcGetCUBINSize(program, &size), "nvrtcGetCUBINSize");
+  const char* symbol = nullptr;
+  check(nvrtcGetLoweredName(program, source.name.c_str(), &symbol), "nvrtcGetLoweredName");
+  log.erase(0, log.find(fmt::format("function '{}'", symbol)));  // A file may have other kernels.
   Cubin cubin = {.code = std::string(size, '\0'),
+                 .symbol = symbol,
                  .registers = number_before(log, " registers"),
                  .spill_bytes = number_before(log, " bytes spill stores")};
   check(nvrtcGetCUBIN(program, cubin.code.data()), "nvrtcGetCUBIN");
   return cubin;
 }
 
-// A cache file is one line of "registers spill_bytes checksum", and then the code.
+// A cache file is one line of "registers spill_bytes symbol checksum", and then the code.
 std::string to_cache_file(const Cubin& cubin) {
-  return fmt::format("{} {} {}\n{}", cubin.registers, cubin.spill_bytes,
-                     Hash().add(cubin.code).hex(), cubin.code);
+  return fmt::format("{} {} {} {}\n{}", cubin.registers, cubin.spill_bytes, cubin.symbol,
+                     Hash().add(cubin.code).add(cubin.symbol).hex(), cubin.code);
 }
 
 /// Has no code if the file is missing or damaged.
@@ -113,18 +118,27 @@ Cubin from_cache_file(const fs::path& path) {
   std::error_code error;
   if (!fs::exists(path, error)) return {};
   const std::string contents = read_file(path);
-  char* rest = nullptr;
-  const Cubin cubin = {.code = contents.substr(contents.find('\n') + 1),
-                       .registers = static_cast<int>(std::strtol(contents.c_str(), &rest, 10)),
-                       .spill_bytes = static_cast<int>(std::strtol(rest, nullptr, 10))};
+  Cubin cubin = {.code = contents.substr(contents.find('\n') + 1)};
+  std::istringstream(contents.substr(0, contents.find('\n'))) >> cubin.registers >>
+      cubin.spill_bytes >> cubin.symbol;
   return to_cache_file(cubin) == contents ? cubin : Cubin{};
 }
 
 }  // namespace
 
 std::vector<std::string> compiler_options(const KernelSource& source, int capability) {
-  std::vector<std::string> options = {fmt::format("--gpu-architecture=sm_{}", capability),
-                                      "--std=c++20", "-lineinfo", "--ptxas-options=-v"};
+  std::vector<std::string> options = {"-lineinfo", "--ptxas-options=-v"};
+  const auto unless_given = [&](std::string usual,
+                                std::initializer_list<std::string_view> spellings) {
+    const auto starts = [](const std::string& option, std::string_view name) {
+      return option.starts_with(name);
+    };
+    if (std::ranges::find_first_of(source.options, spellings, starts) == source.options.end())
+      options.push_back(std::move(usual));
+  };
+  unless_given(fmt::format("--gpu-architecture=sm_{}", capability),
+               {"-arch", "--gpu-architecture"});
+  unless_given("--std=c++20", {"-std", "--std"});
   // NVRTC's own cache starts the driver in every compiling process.
   if (nvrtc_version() >= std::pair(12, 9)) options.emplace_back("--no-cache");
   options.insert(options.end(), source.options.begin(), source.options.end());
@@ -138,7 +152,7 @@ Cubin compile(const KernelSource& source, int capability) {
   const std::vector<std::string> options = compiler_options(source, capability);
   const fs::path source_folder = cache_folder() / "sources" / source_hash(source.files);
   Hash key;
-  key.add(compiler_version()).add(source_folder.string()).add(source.file);
+  key.add(compiler_version()).add(source_folder.string()).add(source.file).add(source.name);
   for (const std::string& option : options) key.add(option);
   const fs::path cached = cache_folder() / "kernels" / key.hex();
 

@@ -16,8 +16,9 @@ class CompileError : public Error {
 
 struct Cubin {
   std::string code;
-  int registers = 0;    ///< A thread's.
-  int spill_bytes = 0;  ///< What a thread stores to local memory for want of registers.
+  std::string symbol{};  ///< The kernel's name, as it is mangled there.
+  int registers = 0;     ///< A thread's.
+  int spill_bytes = 0;   ///< What a thread stores to local memory for want of registers.
 };
 
 /// Compiles with NVRTC for sm_`capability`, or takes the result from the cache on disk. Needs no

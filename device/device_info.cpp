@@ -108,6 +108,16 @@ DeviceInfo describe_device(int index) {
   return describe_gpu(index);
 }
 
+DeviceInfo assumed_gpu() {
+  return {.index = INT_MAX,
+          .name = "a typical GPU, because none was found",
+          .capability = 80,
+          .processors = 64,
+          .l2_bytes = 32 * mib,
+          .shared_bytes_per_block = 64 * kib,
+          .total_bytes = 16 * gib};
+}
+
 int parse_device(std::string_view text) {
   if (text.empty()) return any_device;
   if (text == "cpu" || text == "CPU") return cpu_device;

@@ -36,6 +36,9 @@ int gpu_count();
 /// Takes a CUDA device number, `cpu_device` or `any_device`. Creates no CUDA context.
 DeviceInfo describe_device(int index);
 
+/// For planning on a machine that has no GPU. It cannot be opened.
+DeviceInfo assumed_gpu();
+
 /// "cpu" or a number. An empty text is `any_device`.
 int parse_device(std::string_view text);
 

@@ -1,13 +1,11 @@
 #include "device/gpu_access.hpp"
 
-#include <cuda.h>
-
 #include <algorithm>
 #include <cstdint>
 #include <list>
 #include <mutex>
 
-#include "device/cuda_check.hpp"
+#include "device/driver.hpp"
 
 namespace tilewright {
 namespace {
@@ -23,13 +21,6 @@ struct Range {
 // because the pin may end first.
 std::mutex passing_pins_mutex;
 std::list<Range> passing_pins;
-
-template <class Function>
-Function* driver_function(const char* name) {
-  void* function = nullptr;
-  check(cudaGetDriverEntryPointByVersion(name, &function, 12000, cudaEnableDefault), name);
-  return reinterpret_cast<Function*>(function);
-}
 
 /// A new thread has no context until it does some work, and without one no memory is mapped.
 void bind_context(int gpu) {

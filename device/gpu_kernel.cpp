@@ -1,11 +1,12 @@
 #include "device/gpu_kernel.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include <algorithm>
 #include <climits>
 
 #include "device/compiler.hpp"
-#include "device/cuda_check.hpp"
+#include "device/driver.hpp"
 
 namespace tilewright {
 
@@ -22,25 +23,63 @@ GpuKernel::GpuKernel(const KernelSource& source, const DeviceInfo& gpu) : name_(
   check(cudaLibraryLoadData(&library, cubin->code.data(), nullptr, nullptr, 0, nullptr, nullptr, 0),
         "loading " + name_);
   library_.reset(library, [cubin](cudaLibrary_t loaded) { cudaLibraryUnload(loaded); });
-  check(cudaLibraryGetKernel(&kernel_, library, name_.c_str()), "finding " + name_);
+  check(cudaLibraryGetKernel(&kernel_, library, cubin->symbol.c_str()), "finding " + name_);
 
   cudaFuncAttributes attributes{};
   check(cudaFuncGetAttributes(&attributes, kernel_), "loading " + name_);
-  const auto dynamic_bytes =
-      static_cast<int>(gpu.shared_bytes_per_block - attributes.sharedSizeBytes);
-  check(cudaFuncSetAttribute(kernel_, cudaFuncAttributeMaxDynamicSharedMemorySize, dynamic_bytes),
+  most_threads_ = attributes.maxThreadsPerBlock;
+  most_shared_bytes_ = static_cast<int>(gpu.shared_bytes_per_block - attributes.sharedSizeBytes);
+  check(cudaFuncSetAttribute(kernel_, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                             most_shared_bytes_),
         "raising the shared memory limit of " + name_);
 }
 
-void GpuKernel::launch_with(Stream& stream, const Geometry& geometry, void** arguments) const {
-  if (geometry.blocks == 0) return;
+void GpuKernel::launch(Stream& stream, const Dimensions& dimensions, void** arguments) const {
+  const auto& [grid, block, shared_bytes] = dimensions;
   const cudaError_t status =
-      cudaLaunchKernel(kernel_, dim3(geometry.blocks), dim3(geometry.threads), arguments,
-                       geometry.shared_bytes, stream.handle());
+      cudaLaunchKernel(kernel_, dim3(grid[0], grid[1], grid[2]), dim3(block[0], block[1], block[2]),
+                       arguments, shared_bytes, stream.handle());
   if (status == cudaSuccess) return;
   throw_cuda_error(
       status, fmt::format("launching {} as {} blocks of {} threads with {} shared bytes", name_,
-                          geometry.blocks, geometry.threads, geometry.shared_bytes));
+                          fmt::join(grid, "x"), fmt::join(block, "x"), shared_bytes));
+}
+
+void GpuKernel::require_launchable(const Dimensions& dimensions) const {
+  const auto& [grid, block, shared_bytes] = dimensions;
+  if (std::ranges::min(grid) < 1 || grid[0] > INT_MAX || std::max(grid[1], grid[2]) > 65535) {
+    throw InputError(fmt::format("a grid of {} blocks cannot be launched", fmt::join(grid, "x")));
+  }
+  if (std::ranges::min(block) < 1 || std::ranges::max(block) > 1024 || block[2] > 64 ||
+      block[0] * block[1] * block[2] > most_threads_) {
+    throw InputError(
+        fmt::format("a block of {} threads cannot be launched: this kernel can have {}",
+                    fmt::join(block, "x"), most_threads_));
+  }
+  if (shared_bytes < 0 || shared_bytes > most_shared_bytes_) {
+    throw InputError(fmt::format("it asks for {} bytes of dynamic shared memory, and can have {}",
+                                 shared_bytes, most_shared_bytes_));
+  }
+}
+
+std::vector<std::size_t> GpuKernel::parameter_bytes() const {
+  static auto* const get_info =
+      driver_function<decltype(cuKernelGetParamInfo)>("cuKernelGetParamInfo");
+  std::vector<std::size_t> sizes;
+  for (std::size_t offset = 0, size = 0;
+       get_info(kernel_, sizes.size(), &offset, &size) == CUDA_SUCCESS;)
+    sizes.push_back(size);
+  return sizes;
+}
+
+std::span<std::byte> GpuKernel::variable(const std::string& name) const {
+  void* address = nullptr;
+  std::size_t bytes = 0;
+  const cudaError_t status = cudaLibraryGetGlobal(&address, &bytes, library_.get(), name.c_str());
+  if (status != cudaErrorSymbolNotFound) check(status, "finding " + name);
+  if (status == cudaSuccess) return {static_cast<std::byte*>(address), bytes};
+  cudaGetLastError();
+  return {};
 }
 
 }  // namespace tilewright

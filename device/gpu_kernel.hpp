@@ -1,7 +1,9 @@
 #pragma once
 
 #include <memory>
+#include <span>
 #include <string>
+#include <vector>
 
 #include "device/device_info.hpp"
 #include "device/kernel_source.hpp"
@@ -15,7 +17,7 @@ namespace tilewright {
 /// Whether a GPU would accept the launch.
 bool launchable(const Geometry& geometry, const DeviceInfo& gpu);
 
-/// A compiled kernel of one argument, loaded on a GPU. Copies share it.
+/// A compiled kernel, loaded on a GPU. Copies share it.
 class GpuKernel {
  public:
   GpuKernel(const KernelSource& source, const DeviceInfo& gpu);
@@ -23,15 +25,27 @@ class GpuKernel {
   template <class Argument>
   void launch(Stream& stream, const Geometry& geometry, Argument argument) const {
     void* arguments[] = {&argument};
-    launch_with(stream, geometry, arguments);
+    if (geometry.blocks == 0) return;
+    launch(stream,
+           {{geometry.blocks, 1, 1},
+            {geometry.threads, 1, 1},
+            static_cast<std::int64_t>(geometry.shared_bytes)},
+           arguments);
   }
+  void launch(Stream& stream, const Dimensions& dimensions, void** arguments) const;
+
+  /// Throws an InputError that says why, if the GPU would refuse to launch this kernel so.
+  void require_launchable(const Dimensions& dimensions) const;
+  std::vector<std::size_t> parameter_bytes() const;
+  /// A `__constant__` or `__device__` variable, in device memory. Empty if there is none.
+  std::span<std::byte> variable(const std::string& name) const;
 
  private:
-  void launch_with(Stream& stream, const Geometry& geometry, void** arguments) const;
-
   std::string name_;
   std::shared_ptr<CUlib_st> library_;
   CUkern_st* kernel_ = nullptr;
+  int most_threads_ = 0;
+  int most_shared_bytes_ = 0;
 };
 
 }  // namespace tilewright

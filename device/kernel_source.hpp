@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <map>
@@ -13,7 +14,7 @@ using SourceFiles = std::map<std::string, std::string>;
 
 /// Everything that decides a kernel's machine code, apart from the compiler and the architecture.
 struct KernelSource {
-  std::string name;  ///< Of the `extern "C" __global__` function.
+  std::string name;  ///< Of the `__global__` function, with any template arguments.
   std::string file;  ///< The member of `files` that defines it.
   SourceFiles files;
   std::map<std::string, std::string> macros;
@@ -28,6 +29,15 @@ struct Geometry {
   std::int64_t blocks = 0;
   std::int64_t threads = 0;
   std::size_t shared_bytes = 0;  ///< Dynamic shared memory.
+};
+
+/// A launch in three dimensions, as a user's kernel may have it.
+struct Dimensions {
+  std::array<std::int64_t, 3> grid{};
+  std::array<std::int64_t, 3> block{};
+  std::int64_t shared_bytes = 0;
+
+  bool operator==(const Dimensions&) const = default;
 };
 
 /// `file` and the members of `library` that it includes, directly or not.

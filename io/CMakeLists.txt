@@ -3,9 +3,10 @@ add_library(tilewright_io STATIC
   file_matrix.cpp
   files.cpp
   folders.cpp
+  gzip.cpp
   npy.cpp
   process.cpp
   python_literal.cpp
   quantities.cpp)
 tilewright_floor(tilewright_io)
-target_link_libraries(tilewright_io PUBLIC tilewright_headers fmt::fmt)
+target_link_libraries(tilewright_io PUBLIC tilewright_headers fmt::fmt PRIVATE ZLIB::ZLIB)

@@ -45,7 +45,17 @@ add_library(tilewright_kernels STATIC
   transpose/plan.cpp
   transpose/transpose.cpp
   transpose/variants.cpp
-  transpose/workload.cpp)
+  transpose/workload.cpp
+  user/arguments.cpp
+  user/kernel_file.cpp
+  user/number_type.cpp
+  user/operation.cpp
+  user/reference.cpp
+  user/spec_to_t1.cpp
+  user/t1_file.cpp
+  user/tune.cpp
+  user/tuned_kernel.cpp
+  user/workload.cpp)
 tilewright_floor(tilewright_kernels)
 # The host variants are embedded only to be hashed, so that a change to one makes its results stale.
 tilewright_embed(tilewright_kernels kernel_files kernels/*.cuh kernels/*/*.cuh kernels/*/cpu_*)

@@ -50,7 +50,7 @@ const Variant& MatrixOperation::variant(std::string_view name) const {
   throw Error(fmt::format("{} has no variant {}", description_.name, name));
 }
 
-void MatrixOperation::require_variant_for(const DeviceInfo& device) const {
+void MatrixOperation::require_runnable(const DeviceInfo& device) const {
   if (std::ranges::count(description_.variants, device.is_gpu(), &Variant::on_gpu) > 0) return;
   throw InputError(fmt::format("{} runs CUDA code, so it needs an NVIDIA GPU: it cannot run on {}",
                                name(), device.name));
@@ -107,7 +107,7 @@ Problem MatrixOperation::complete(Problem problem, const DeviceInfo& device) con
 }
 
 std::vector<Space> MatrixOperation::spaces(const Problem& problem, const DeviceInfo& device) const {
-  require_variant_for(device);
+  require_runnable(device);
   const int bytes = bytes_of(problem.dtype);
   // A plan's tiles are small, so the size of a grid is a question only for resident data.
   const Operands launched = problem.streamed() ? Operands{} : operands(problem.shape);
@@ -162,12 +162,13 @@ Config MatrixOperation::rescale(Config config, const Problem& wanted, const Prob
                                 const DeviceInfo& device) const {
   const auto chunk = config.values.find("chunk");
   const auto own = std::ranges::find(description_.tile_variants, config.variant, &Variant::name);
-  if (chunk == config.values.end() || own == description_.tile_variants.end() || own->reaches_host)
+  if (chunk == config.values.end() || !std::holds_alternative<std::int64_t>(chunk->second) ||
+      own == description_.tile_variants.end() || own->reaches_host)
     return config;
 
   // The chunk of a tiny problem or limit would cut a large one into millions of steps.
-  const double share = static_cast<double>(chunk->second) / first_chunk(stored);
-  chunk->second = static_cast<Index>(std::clamp(share, 0.25, 1.0) * first_chunk(wanted));
+  const double share = static_cast<double>(config["chunk"]) / first_chunk(stored);
+  chunk->second = static_cast<std::int64_t>(std::clamp(share, 0.25, 1.0) * first_chunk(wanted));
   if (can_pin(wanted, device)) {
     config.values.try_emplace("pin", 0);
   } else {

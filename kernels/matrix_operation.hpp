@@ -43,8 +43,7 @@ class MatrixOperation : public Operation {
   const Description& description() const { return description_; }
   /// The name must be one of the operation's.
   const Variant& variant(std::string_view name) const;
-  /// Throws InputError if the device can run none.
-  void require_variant_for(const DeviceInfo& device) const;
+
   /// Without a placement, for row-major operands that are all on the host.
   std::unique_ptr<Plan> plan(const Problem& problem, const Config& config,
                              const std::optional<Placement>& placement = {}) const;
@@ -63,6 +62,7 @@ class MatrixOperation : public Operation {
   virtual int alignment_of(std::string_view dtype) const { return element_bytes(dtype); }
 
   std::string name() const final { return description_.name; }
+  void require_runnable(const DeviceInfo& device) const final;
   Problem complete(Problem problem, const DeviceInfo& device) const override;
   std::vector<Space> spaces(const Problem& problem, const DeviceInfo& device) const final;
   std::size_t peak_bytes(const Problem& problem, const Config& config) const final;

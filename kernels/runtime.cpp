@@ -23,15 +23,15 @@ std::string_view lasting(const std::string& text) {
   return *texts->insert(text).first;
 }
 
-Run report(const Choice& choice, const Routine& routine) {
+}  // namespace
+
+Run report(const Choice& choice, std::size_t peak_bytes) {
   return {.variant = lasting(choice.config.variant),
           .config = lasting(format_values(choice.config)),
           .match = choice.match,
           .stale = choice.stale,
-          .peak_bytes = routine.peak_bytes()};
+          .peak_bytes = peak_bytes};
 }
-
-}  // namespace
 
 Place Runtime::Call::place() const {
   const Access worst = std::ranges::max(placement.access);
@@ -41,6 +41,7 @@ Place Runtime::Call::place() const {
 
 Runtime::Runtime(const ContextOptions& options, std::unique_ptr<Device> device)
     : memory_limit_(options.memory_limit),
+      named_store_(options.configs),
       device_(std::move(device)),
       stores_(load_stores(options.configs, device_->info())) {}
 
@@ -106,7 +107,7 @@ Runtime::Prepared Runtime::prepare_resident(const Call& call, const Problem& pro
   if (!routine)
     routine = std::make_shared<Routine>(*call.operation, problem, choice.config, *device_,
                                         call.placement);
-  return {routine, report(choice, *routine)};
+  return {routine, report(choice, routine->peak_bytes())};
 }
 
 // Free memory is no promise: it may be in pieces, or another process may take it first.
@@ -130,7 +131,7 @@ Runtime::Prepared Runtime::prepare_streamed(const Call& call, Problem problem) {
     try {
       const auto routine = std::make_shared<Routine>(*call.operation, limited, choice.config,
                                                      *device_, call.placement);
-      return {routine, report(choice, *routine)};
+      return {routine, report(choice, routine->peak_bytes())};
     } catch (const OutOfMemory&) {
       const std::size_t asked =
           call.operation->plan(limited, choice.config, call.placement)->peak_bytes();

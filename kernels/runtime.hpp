@@ -12,6 +12,8 @@
 
 namespace tilewright::detail {
 
+Run report(const Choice& choice, std::size_t peak_bytes = 0);
+
 /// What is behind a Context. It remembers each call that it has served, so that the same call
 /// again reads no file and allocates nothing.
 class Runtime {
@@ -20,6 +22,7 @@ class Runtime {
 
   static Runtime& of(Context& context);
   Device& device() const { return *device_; }
+  const std::string& named_store() const { return named_store_; }
   /// Where operations that are made from users' code stay alive.
   std::vector<std::unique_ptr<MatrixOperation>>& own_operations() { return own_operations_; }
 
@@ -56,6 +59,7 @@ class Runtime {
   Prepared prepare_streamed(const Call& call, Problem problem);
 
   std::size_t memory_limit_;
+  std::string named_store_;
   std::unique_ptr<Device> device_;
   std::vector<NamedStore> stores_;
   std::vector<std::unique_ptr<MatrixOperation>> own_operations_;

@@ -33,6 +33,8 @@ missing_for_build() {
 nlohmann-json3-dev nlohmann/json.hpp
 libcli11-dev CLI/CLI.hpp
 libfmt-dev fmt/format.h
+libeigen3-dev eigen3/Eigen/Core
+zlib1g-dev zlib.h
 libopenblas-dev openblas_config.h
 libgtest-dev gtest/gtest.h
 libgmock-dev gmock/gmock.h

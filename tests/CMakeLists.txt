@@ -7,7 +7,8 @@ add_library(tilewright_test_support OBJECT
 target_include_directories(tilewright_test_support PUBLIC .)
 target_link_libraries(tilewright_test_support PUBLIC tilewright_kernels GTest::gmock)
 target_compile_definitions(tilewright_test_support PUBLIC
-  TILEWRIGHT_HOST_COMPILER="${CMAKE_CXX_COMPILER}" TILEWRIGHT_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  TILEWRIGHT_HOST_COMPILER="${CMAKE_CXX_COMPILER}" TILEWRIGHT_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+  TILEWRIGHT_NVCC="${CUDAToolkit_NVCC_EXECUTABLE}")
 
 add_library(nvtx-recorder MODULE cli/nvtx_recorder.cpp)
 target_link_libraries(nvtx-recorder PRIVATE CUDA::toolkit)
@@ -18,6 +19,8 @@ add_executable(tilewright-tests
   bench/bench_test.cpp
   cli/cli_test.cpp
   cli/files_test.cpp
+  cli/resume_test.cpp
+  cli/user_kernel_test.cpp
   device/compiler_test.cpp
   device/device_test.cpp
   io/files_test.cpp
@@ -33,9 +36,14 @@ add_executable(tilewright-tests
   kernels/map_test.cpp
   kernels/memory_test.cpp
   kernels/plan_test.cpp
+  kernels/t1_test.cpp
   kernels/tracked_device.cpp
   kernels/variants_test.cpp
   tuner/export_test.cpp
+  tuner/expression_test.cpp
+  tuner/finals_test.cpp
+  tuner/recording_test.cpp
+  tuner/search_test.cpp
   tuner/space_test.cpp
   tuner/store_test.cpp
   tuner/timing_test.cpp

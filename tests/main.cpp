@@ -8,8 +8,9 @@
 #include "tuner/worker.hpp"
 
 int main(int argc, char** argv) {
-  if (argc == 2 && std::string_view(argv[1]) == "toy-worker") {
-    const tilewright::test::ToyOperation toy;
+  if (argc >= 2 && std::string_view(argv[1]) == "toy-worker") {
+    tilewright::test::ToyOperation toy;
+    if (argc == 3) toy.source = argv[2];
     tilewright::serve_requests({&toy});
     return 0;
   }

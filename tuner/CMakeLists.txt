@@ -3,20 +3,33 @@ add_library(tilewright_tuner STATIC
   evaluator.cpp
   event_clock.cpp
   export.cpp
+  finals.cpp
   frontier.cpp
   journal.cpp
   json.cpp
   lookup.cpp
   operation.cpp
   problem.cpp
+  recording.cpp
   sampling.cpp
-  search.cpp
   space.cpp
   store.cpp
   timer.cpp
   tuner.cpp
-  worker.cpp)
+  worker.cpp
+  python/builtins.cpp
+  python/expression.cpp
+  python/object.cpp
+  python/parser.cpp
+  python/tokens.cpp
+  search/gaussian_process.cpp
+  search/guided.cpp
+  search/listed_domain.cpp
+  search/product_domain.cpp
+  search/search.cpp)
 tilewright_floor(tilewright_tuner)
 tilewright_embed(tilewright_tuner tuner_files tuner/stream_gate.cuh tuner/export_header.in)
 tilewright_embed(tilewright_tuner shipped_results results/*/best.json)
-target_link_libraries(tilewright_tuner PUBLIC tilewright_device nlohmann_json::nlohmann_json)
+target_link_libraries(tilewright_tuner PUBLIC tilewright_device nlohmann_json::nlohmann_json PRIVATE Eigen3::Eigen)
+# The surrogate is small, and other cores may be busy compiling.
+target_compile_definitions(tilewright_tuner PRIVATE EIGEN_DONT_PARALLELIZE)

@@ -27,7 +27,7 @@ std::vector<Evaluation> CompilerPool::compile(const Operation& operation, const 
   for (std::size_t i = 0; i < threads.size(); ++i) {
     threads[i] = std::jthread([&, i] {
       for (std::size_t job = next++; job < jobs.size(); job = next++) {
-        results[jobs[job]] = workers_[i].compile(problem, configs[jobs[job]]);
+        results[jobs[job]] = workers_[i].compile(operation, problem, configs[jobs[job]]);
       }
     });
   }

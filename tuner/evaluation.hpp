@@ -1,7 +1,10 @@
 #pragma once
 
+#include <limits>
+#include <optional>
 #include <string>
 
+#include "device/gpu_monitor.hpp"
 #include "tuner/problem.hpp"
 #include "tuner/sampling.hpp"
 
@@ -30,8 +33,13 @@ struct Evaluation {
   int registers = 0;
   int spill_bytes = 0;
   std::string bottleneck{};  ///< On host data.
+  std::optional<Conditions> conditions{};
 
   bool ok() const { return status == Status::ok; }
+  /// What a search makes of it.
+  double cost_ms() const {
+    return ok() ? timing.median_ms : std::numeric_limits<double>::infinity();
+  }
   bool dropped_early() const { return timing.samples == 1; }
 };
 

@@ -22,8 +22,16 @@ class Evaluator {
   /// Only a correct configuration is timed. Throws if it cannot run at all.
   Evaluation evaluate(const Operation& operation, const Problem& problem, const Config& config,
                       const StoppingRule& rule);
+  /// Measures configurations that have passed their check again, in turns.
+  std::vector<Evaluation> compare(const Operation& operation, const Problem& problem,
+                                  const std::vector<Config>& finalists);
+
+  int own_processes = 1;  ///< Those of ours that use the GPU.
 
  private:
+  Evaluation time(const Operation& operation, const Config& config, const Job& job,
+                  const StoppingRule& rule);
+
   std::unique_ptr<Device> device_;
   DeviceScope scope_;
   Timer timer_;

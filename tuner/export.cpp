@@ -29,13 +29,46 @@ std::string initialiser(const Entry& entry) {
   }
   std::vector<std::string> parameters;
   for (const auto& [name, value] : entry.config.values) {
-    parameters.push_back(fmt::format("{{{}, {}}}", string_literal(name), value));
+    const auto* const whole = std::get_if<std::int64_t>(&value);
+    const auto* const real = std::get_if<double>(&value);
+    parameters.push_back(fmt::format("{{{}, {}, {}, {}}}", string_literal(name),
+                                     whole != nullptr ? *whole : 0,
+                                     format_value(real != nullptr    ? *real
+                                                  : whole != nullptr ? static_cast<double>(*whole)
+                                                                     : 0.0),
+                                     string_literal(format_value(value))));
   }
-  return fmt::format("    {{{}, {}, {{{}}}, \"{}\", {}, {},\n     {{{{{}}}}}, {:e}, {}, true}},\n",
-                     string_literal(problem.op), string_literal(problem.dtype),
-                     fmt::join(problem.shape, ", "), to_string(problem.data),
-                     problem.memory_limit.value_or(0), string_literal(entry.config.variant),
-                     fmt::join(parameters, ", "), entry.timing.median_ms, entry.peak_bytes);
+  const Dimensions launch = entry.dimensions.value_or(Dimensions{});
+  return fmt::format(
+      "    {{{}, {}, {{{}}}, \"{}\", {}, {},\n     {{{{{}}}}}, {:e}, {}, true, {{{}}}, {{{}}}, "
+      "{}}},\n",
+      string_literal(problem.op), string_literal(problem.dtype), fmt::join(problem.shape, ", "),
+      to_string(problem.data), problem.memory_limit.value_or(0),
+      string_literal(entry.config.variant), fmt::join(parameters, ", "), entry.timing.median_ms,
+      entry.peak_bytes, fmt::join(launch.grid, ", "), fmt::join(launch.block, ", "),
+      launch.shared_bytes);
+}
+
+bool is_plain(std::string_view text, std::string_view punctuation) {
+  return std::ranges::all_of(text, [&](unsigned char letter) {
+    return std::isalnum(letter) != 0 ||
+           punctuation.find(static_cast<char>(letter)) != std::string_view::npos;
+  });
+}
+
+/// A user's kernel takes its parameters as macros. A macro is code, so only plain text becomes one.
+std::string macros(const Entry& entry) {
+  std::string name = fmt::format("{}_{}", entry.problem.op, format_shape(entry.problem.shape));
+  std::ranges::replace_if(
+      name, [](unsigned char letter) { return std::isalnum(letter) == 0; }, '_');
+  std::string text = fmt::format("\n#ifdef TILEWRIGHT_USE_{}\n", name);
+  for (const auto& [parameter, value] : entry.config.values) {
+    const std::string spelled = format_value(value);
+    text += is_plain(parameter, "_") && is_plain(spelled, "_ .,:+-*<>()")
+                ? fmt::format("#define {} {}\n", parameter, spelled)
+                : "#error \"A parameter is not plain enough for a macro: define them yourself.\"\n";
+  }
+  return text + "#endif\n";
 }
 
 /// A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first.
@@ -51,16 +84,19 @@ std::string csv_cell(std::string text) {
 
 std::string to_header(const Store& store) {
   std::string entries;
+  std::string definitions;
   std::size_t most_parameters = 1;
   for (const Entry& entry : store.entries) {
     entries += initialiser(entry);
+    if (entry.dimensions) definitions += macros(entry);
     most_parameters = std::max(most_parameters, entry.config.values.size());
   }
   const std::map<std::string, std::string> fields = {
       {"DEVICE", string_literal(store.device.name)},
       {"PARAMETER_COUNT", std::to_string(most_parameters)},
       {"ENTRY_COUNT", std::to_string(store.entries.size())},
-      {"ENTRIES", entries}};
+      {"ENTRIES", entries},
+      {"MACROS", definitions}};
 
   // One pass over the pattern, so that a name that looks like a field stays as it is.
   std::string header;

@@ -8,12 +8,11 @@
 namespace tilewright {
 
 constexpr int journal_version = 1;
-constexpr const char* timing_mode = "cold-cache";
 
 std::string journal_key(const Operation& operation, const Problem& problem, const Config& config,
-                        const DeviceInfo& device) {
+                        const DeviceInfo& device, Cache cache) {
   Hash hash;
-  hash.add(device.name).add(device.toolchain()).add(timing_mode);
+  hash.add(device.name).add(device.toolchain()).add(to_string(cache));
   hash.add(to_string(problem)).add(to_string(config)).add(operation.source_hash(config));
   hash.add(operation.inputs_hash());
   if (const std::optional<KernelSource> kernel = operation.kernel(problem, config)) {
@@ -22,18 +21,30 @@ std::string journal_key(const Operation& operation, const Problem& problem, cons
   return hash.hex();
 }
 
-Journal::Journal(const std::filesystem::path& folder) : path_(folder / "journal.jsonl") {
-  std::error_code unreachable;  // The first append reports it.
-  if (!std::filesystem::exists(path_, unreachable)) return;
-  for (const std::string& line : split(read_file(path_), '\n')) {
+std::vector<JournalLine> parse_journal(std::string_view text) {
+  std::vector<JournalLine> lines;
+  for (std::size_t start = 0, end = 0; start < text.size(); start = end + 1) {
+    end = std::min(text.size(), text.find('\n', start));
+    const std::string_view line = text.substr(start, end - start);
+    if (line.find("\"key\"") == std::string_view::npos) continue;
     try {
       const Json json = Json::parse(line);
       if (json.at("version") != journal_version) continue;
-      evaluations_.insert_or_assign(json.at("key"), json.get<Evaluation>());
+      lines.push_back({json.at("key"), json, json,
+                       parse_cache(json.at("timing").get<std::string>()),
+                       json.value("final", false)});
     } catch (const std::exception&) {
       // What the line held is measured again.
     }
   }
+  return lines;
+}
+
+Journal::Journal(const std::filesystem::path& folder) : path_(folder / "journal.jsonl") {
+  std::error_code unreachable;  // The first append reports it.
+  if (!std::filesystem::exists(path_, unreachable)) return;
+  for (JournalLine& line : parse_journal(read_file(path_)))
+    evaluations_[line.key] = std::move(line.evaluation);
 }
 
 const Evaluation* Journal::find(const std::string& key) const {
@@ -41,12 +52,13 @@ const Evaluation* Journal::find(const std::string& key) const {
   return found == evaluations_.end() ? nullptr : &found->second;
 }
 
-void Journal::append(const std::string& key, const Problem& problem, const Evaluation& evaluation) {
-  Json json = {{"version", journal_version}, {"key", key}, {"timing", timing_mode}};
-  to_json(json, problem);
-  to_json(json, evaluation);
+void Journal::append(const JournalLine& line) {
+  Json json = {{"version", journal_version}, {"key", line.key}, {"timing", to_string(line.cache)}};
+  if (line.of_final) json["final"] = true;
+  to_json(json, line.problem);
+  to_json(json, line.evaluation);
   append_line(path_, one_line(json));
-  evaluations_.insert_or_assign(key, evaluation);
+  evaluations_[line.key] = line.evaluation;
 }
 
 }  // namespace tilewright

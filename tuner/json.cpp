@@ -35,12 +35,34 @@ void add_timing(Json& json, const Timing& timing) {
 }
 
 Timing read_timing(const Json& json) {
-  const Timing timing = {.median_ms = json.at("time_ms"),
-                         .low_ms = json.at("interval_ms").at(0),
-                         .high_ms = json.at("interval_ms").at(1),
-                         .samples = static_cast<int>(whole(json.at("samples"), "samples"))};
+  Timing timing = {.median_ms = json.at("time_ms"),
+                   .low_ms = json.at("interval_ms").at(0),
+                   .high_ms = json.at("interval_ms").at(1),
+                   .samples = static_cast<int>(whole(json.at("samples"), "samples"))};
   if (timing.median_ms < 0) throw InputError("\"time_ms\" is negative");
   return timing;
+}
+
+void add_conditions(Json& json, const std::optional<Conditions>& conditions) {
+  if (!conditions) return;
+  json["disturbed"] = conditions->disturbed();
+  json["conditions"] = {{"sm_mhz", conditions->sm_mhz},
+                        {"memory_mhz", conditions->memory_mhz},
+                        {"throttling", conditions->throttling},
+                        {"other_processes", conditions->other_processes}};
+}
+
+std::optional<Conditions> stored_conditions(const Json& json) {
+  if (!json.contains("conditions")) return std::nullopt;
+  const Json& own = json["conditions"];
+  return Conditions{own.at("sm_mhz"), own.at("memory_mhz"), own.at("throttling"),
+                    own.at("other_processes")};
+}
+
+Value value_of(const Json& json, std::string_view name) {
+  if (json.is_string()) return json.get<std::string>();
+  if (json.is_number_float()) return json.get<double>();
+  return whole(json, name, -0x1p63);
 }
 
 }  // namespace
@@ -68,13 +90,13 @@ void from_json(const Json& json, Problem& problem) {
 void to_json(Json& json, const Config& config) {
   json["variant"] = config.variant;
   json["config"] = Json::object();
-  for (const auto& [name, value] : config.values) json["config"][name] = value;
+  for (const auto& [name, value] : config.values) json["config"][name] = json_of(value);
 }
 
 void from_json(const Json& json, Config& config) {
   config = {.variant = json.at("variant")};
   for (const auto& [name, value] : json.at("config").get_ref<const Json::object_t&>()) {
-    config.values[name] = whole(value, name, -0x1p63);
+    config.values[name] = value_of(value, name);
   }
 }
 
@@ -83,6 +105,7 @@ void to_json(Json& json, const Evaluation& evaluation) {
   json["status"] = evaluation.status;
   if (evaluation.ok()) {
     add_timing(json, evaluation.timing);
+    json["samples_ms"] = evaluation.timing.samples_ms;
   } else if (evaluation.status == Status::predicted) {
     json["predicted_ms"] = evaluation.timing.median_ms;
   } else {
@@ -92,17 +115,20 @@ void to_json(Json& json, const Evaluation& evaluation) {
   json["registers"] = evaluation.registers;
   json["spill_bytes"] = evaluation.spill_bytes;
   if (!evaluation.bottleneck.empty()) json["bottleneck"] = evaluation.bottleneck;
+  add_conditions(json, evaluation.conditions);
 }
 
 void from_json(const Json& json, Evaluation& evaluation) {
-  evaluation = {.config = json.get<Config>(),
-                .status = json.at("status"),
-                .reason = json.value("reason", ""),
-                .peak_bytes = json.at("peak_bytes"),
-                .registers = json.at("registers"),
-                .spill_bytes = json.at("spill_bytes"),
-                .bottleneck = json.value("bottleneck", "")};
+  evaluation.config = json.get<Config>();
+  evaluation.status = json.at("status");
+  evaluation.reason = json.value("reason", "");
+  evaluation.peak_bytes = json.at("peak_bytes");
+  evaluation.registers = json.at("registers");
+  evaluation.spill_bytes = json.at("spill_bytes");
+  evaluation.bottleneck = json.value("bottleneck", "");
+  evaluation.conditions = stored_conditions(json);
   if (evaluation.ok()) evaluation.timing = read_timing(json);
+  evaluation.timing.samples_ms = json.value("samples_ms", std::vector<double>());
   if (evaluation.status == Status::predicted) evaluation.timing.median_ms = json.at("predicted_ms");
 }
 
@@ -126,6 +152,10 @@ void to_json(Json& json, const Entry& entry) {
   json["ceiling_ms"] = entry.ceiling.time_ms;
   json["source_hash"] = entry.source_hash;
   json["toolchain"] = entry.toolchain;
+  json["timing"] = to_string(entry.cache);
+  add_conditions(json, entry.conditions);
+  if (entry.dimensions) json["launch"] = json_of(*entry.dimensions);
+  if (!entry.reference.empty()) json["reference"] = entry.reference;
 }
 
 void from_json(const Json& json, Entry& entry) {
@@ -135,7 +165,34 @@ void from_json(const Json& json, Entry& entry) {
            .peak_bytes = static_cast<std::size_t>(whole(json.at("peak_bytes"), "peak_bytes")),
            .ceiling = {json.at("ceiling"), json.at("ceiling_ms")},
            .source_hash = json.at("source_hash"),
-           .toolchain = json.at("toolchain")};
+           .toolchain = json.at("toolchain"),
+           .cache = parse_cache(json.value("timing", "cold")),
+           .conditions = stored_conditions(json),
+           .reference = json.value("reference", "")};
+  if (json.contains("launch")) {
+    const Json& launch = json["launch"];
+    entry.dimensions = {launch.at("grid"), launch.at("block"), launch.at("shared_bytes")};
+  }
+  for (auto& [name, value] : entry.config.values) {
+    if (!entry.dimensions)
+      value = whole(json_of(value), name, -0x1p63);  // Only users' kernels have others.
+  }
+}
+
+Json json_of(const Value& value) {
+  return std::visit([](const auto& held) { return Json(held); }, value);
+}
+
+Json json_of(const Dimensions& dimensions) {
+  return {{"grid", dimensions.grid},
+          {"block", dimensions.block},
+          {"shared_bytes", dimensions.shared_bytes}};
+}
+
+std::string_view plain_message(const std::exception& error) {
+  std::string_view message = error.what();
+  if (message.starts_with("[json")) message.remove_prefix(message.find(' ') + 1);
+  return message.substr(0, message.find("; last read"));
 }
 
 std::string one_line(const Json& json) {

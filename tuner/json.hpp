@@ -25,6 +25,12 @@ void from_json(const Json& json, Evaluation& evaluation);
 void from_json(const Json& json, StoredDevice& device);
 void from_json(const Json& json, Entry& entry);
 
+Json json_of(const Value& value);
+Json json_of(const Dimensions& dimensions);
+
+/// Without the library's "[json.exception.parse_error.101] ", or the text that it quotes back.
+std::string_view plain_message(const std::exception& error);
+
 /// Bytes that are not UTF-8, as a compiler's message may hold, become U+FFFD.
 std::string one_line(const Json& json);
 std::string indented(const Json& json);

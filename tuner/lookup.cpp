@@ -61,7 +61,7 @@ Choice look_up(const std::vector<NamedStore>& stores, const Operation& operation
       }
     }
   }
-  if (!choice.entry) choice.config = candidates(operation, limited, device).front();
+  if (!choice.entry) choice.config = default_config(operation, limited, device);
   return choice;
 }
 

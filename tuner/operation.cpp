@@ -30,6 +30,12 @@ std::optional<std::size_t> least_limit(const Operation& operation, Problem probl
   return enough;
 }
 
+[[noreturn]] void refuse_conditions(const Problem& problem) {
+  throw InputError(
+      fmt::format("no configuration of {} meets its conditions: loosen them, or give other values",
+                  problem.op));
+}
+
 }  // namespace
 
 const Operation& find_operation(const Operations& operations, std::string_view name) {
@@ -59,6 +65,24 @@ std::vector<Config> candidates(const Operation& operation, const Problem& proble
       "no configuration of {} meets the constraints on {}: `tilewright list` shows values that do, "
       "unless the shape is too large for one launch",
       to_string(problem), device.name));
+}
+
+std::unique_ptr<Domain> domain_of(const Operation& operation, const Problem& problem,
+                                  const DeviceInfo& device, const Selection& selection) {
+  Space space = select(operation.spaces(problem, device), selection).back();
+  if (space.constraint) return listed_domain(candidates(operation, problem, device, selection));
+  std::unique_ptr<Domain> domain = product_domain(std::move(space));
+  if (domain->size() == 0) refuse_conditions(problem);
+  return domain;
+}
+
+Config default_config(const Operation& operation, const Problem& problem, const DeviceInfo& device,
+                      const Selection& selection) {
+  const Space space = select(operation.spaces(problem, device), selection).back();
+  if (space.constraint) return candidates(operation, problem, device, selection).front();
+  const std::optional<Config> first = space.default_config();
+  if (!first) refuse_conditions(problem);
+  return *first;
 }
 
 }  // namespace tilewright

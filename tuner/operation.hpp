@@ -9,7 +9,7 @@
 
 #include "device/device.hpp"
 #include "device/kernel_source.hpp"
-#include "tuner/space.hpp"
+#include "tuner/search/domain.hpp"
 
 namespace tilewright {
 
@@ -27,10 +27,13 @@ class Workload {
  public:
   virtual ~Workload() = default;
 
-  /// The job keeps its kernel and scratch memory, and must not outlive the workload.
+  /// The job keeps its kernel and scratch memory, and must not outlive the workload. An InputError
+  /// says that it cannot be launched, and has done no harm.
   virtual Job job(const Config& config) = 0;
-  /// The same amount of work at the speed of the hardware: a copy, say.
+  /// The same amount of work at the speed of the hardware: a copy, say. Empty if there is none.
   virtual Job ceiling() = 0;
+  /// Gives back what a run has changed of its input, where that bears on the time. It may be empty.
+  virtual Job reset() { return {}; }
   /// Runs the job on poisoned output and says what is wrong, if anything. Random data with full
   /// mantissas is in the inputs afterwards.
   virtual std::optional<std::string> check(const Job& job, Stream& stream) = 0;
@@ -62,6 +65,15 @@ class Operation {
   virtual std::string source_hash(const Config& config) const = 0;
   /// Whatever decides a workload's inputs, beside the problem.
   virtual std::string inputs_hash() const { return {}; }
+  /// For a kernel that the user's own program will launch.
+  virtual std::optional<Dimensions> dimensions(const Problem& /*problem*/,
+                                               const Config& /*config*/) const {
+    return std::nullopt;
+  }
+  /// What outputs are compared with, where the user should be told.
+  virtual std::string reference() const { return {}; }
+  /// Throws InputError if no configuration of it could run there.
+  virtual void require_runnable(const DeviceInfo& /*device*/) const {}
 
   /// How ill one's configuration is likely to suit the other, by type and shape alone: 0 for the
   /// same work, infinite for no use.
@@ -87,5 +99,10 @@ const Operation& find_operation(const Operations& operations, std::string_view n
 /// InputError that says why, with the least limit that would work if that is the cause.
 std::vector<Config> candidates(const Operation& operation, const Problem& problem,
                                const DeviceInfo& device, const Selection& selection = {});
+/// The same, and the first of them, also for a space that is too large to list.
+std::unique_ptr<Domain> domain_of(const Operation& operation, const Problem& problem,
+                                  const DeviceInfo& device, const Selection& selection = {});
+Config default_config(const Operation& operation, const Problem& problem, const DeviceInfo& device,
+                      const Selection& selection = {});
 
 }  // namespace tilewright

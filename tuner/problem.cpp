@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <charconv>
+#include <cmath>
 
 #include "tilewright/error.hpp"
 
@@ -19,7 +21,24 @@ Problem Problem::limited_by_default(std::size_t limit) const {
 std::int64_t Config::operator[](std::string_view name) const {
   const auto found = values.find(name);
   if (found == values.end()) throw Error(fmt::format("{} has no parameter {}", variant, name));
-  return found->second;
+  return std::get<std::int64_t>(found->second);
+}
+
+std::string format_value(const Value& value) {
+  const std::string text =
+      std::visit([](const auto& held) { return fmt::format("{}", held); }, value);
+  const bool looks_whole = text.find_first_not_of("-0123456789") == std::string::npos;
+  return std::holds_alternative<double>(value) && looks_whole ? text + ".0" : text;
+}
+
+Value parse_value(std::string_view text) {
+  const auto reads_as = [text](auto& number) {
+    const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+    return error == std::errc{} && end == text.end();
+  };
+  if (std::int64_t whole = 0; reads_as(whole)) return whole;
+  if (double real = 0; reads_as(real) && std::isfinite(real)) return real;
+  return std::string(text);
 }
 
 std::string_view to_string(Place place) { return place_names.at(static_cast<std::size_t>(place)); }
@@ -53,7 +72,7 @@ Problem parse_problem(std::string_view text) {
 std::string format_values(const Config& config) {
   std::string text;
   for (const auto& [name, value] : config.values) {
-    text += fmt::format("{}{}={}", text.empty() ? "" : ",", name, value);
+    text += fmt::format("{}{}={}", text.empty() ? "" : ",", name, format_value(value));
   }
   return text;
 }

@@ -6,6 +6,8 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <tuple>
+#include <variant>
 
 #include "device/device.hpp"
 #include "io/quantities.hpp"
@@ -26,14 +28,25 @@ struct Problem {
   bool operator==(const Problem&) const = default;
 };
 
+/// Of a parameter. Those of the built-in kernels are all whole numbers.
+using Value = std::variant<std::int64_t, double, std::string>;
+
+/// As a macro would have it: a real number keeps its point, and a text has no quotes.
+std::string format_value(const Value& value);
+/// A whole number if it reads as one, or else a real number, or else a text.
+Value parse_value(std::string_view text);
+
 /// How it is computed.
 struct Config {
   std::string variant{};
-  std::map<std::string, std::int64_t, std::less<>> values{};
+  std::map<std::string, Value, std::less<>> values{};
 
-  /// The parameter must exist.
+  /// The parameter must exist, and be a whole number.
   std::int64_t operator[](std::string_view name) const;
   bool operator==(const Config&) const = default;
+  bool operator<(const Config& other) const {
+    return std::tie(variant, values) < std::tie(other.variant, other.values);
+  }
 };
 
 std::string_view to_string(Place place);

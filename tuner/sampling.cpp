@@ -1,10 +1,13 @@
 #include "tuner/sampling.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 #include <vector>
 
 #include "io/stopwatch.hpp"
+#include "tilewright/error.hpp"
 
 namespace tilewright {
 namespace {
@@ -13,18 +16,31 @@ constexpr int least_samples = 3;
 constexpr int samples_for_an_interval =
     6;  // The range of fewer misses the median over 5% of the time.
 
+}  // namespace
+
+std::string_view to_string(Cache cache) {
+  return cache == Cache::cold ? "cold-cache" : "warm-cache";
+}
+
+Cache parse_cache(std::string_view text) {
+  if (text == "cold" || text == "cold-cache") return Cache::cold;
+  if (text == "warm" || text == "warm-cache") return Cache::warm;
+  throw InputError(fmt::format("'{}' is no state of the cache: use cold or warm", text));
+}
+
 // How many samples fall below the true median is binomial, whatever their distribution. So the
 // interval is a pair of ranks, and an outlier barely moves it.
-Timing summarise(const std::vector<double>& sorted) {
+Timing summarise(std::vector<double> samples_ms) {
+  std::ranges::sort(samples_ms);
+  const std::vector<double>& sorted = samples_ms;
   const auto count = static_cast<int>(sorted.size());
   const int trimmed = std::max(0, static_cast<int>((count - 1.96 * std::sqrt(count) - 1) / 2));
   return {.median_ms = (sorted[(count - 1) / 2] + sorted[count / 2]) / 2,
           .low_ms = sorted[trimmed],
           .high_ms = sorted[count - 1 - trimmed],
-          .samples = count};
+          .samples = count,
+          .samples_ms = sorted};
 }
-
-}  // namespace
 
 Timing sample_until(const StoppingRule& rule, const std::function<double()>& sample_ms) {
   const Stopwatch wall;
@@ -32,7 +48,7 @@ Timing sample_until(const StoppingRule& rule, const std::function<double()>& sam
   while (true) {
     const double time = sample_ms();
     sorted.insert(std::ranges::upper_bound(sorted, time), time);
-    const Timing timing = summarise(sorted);
+    Timing timing = summarise(sorted);
     if (sorted.front() > rule.hopeless_ms || timing.samples >= rule.most_samples ||
         (timing.samples >= samples_for_an_interval && timing.noise() < rule.noise) ||
         (timing.samples >= least_samples && wall.seconds() >= rule.seconds)) {

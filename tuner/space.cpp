@@ -6,6 +6,7 @@
 #include <set>
 
 #include "tilewright/error.hpp"
+#include "tuner/search/domain.hpp"
 
 namespace tilewright {
 namespace {
@@ -15,9 +16,9 @@ constexpr double most_combinations = 1e6;
 /// Calls `visit` on each configuration until it returns false. The last parameter turns fastest.
 bool walk(const Space& space, std::size_t next, Config& config,
           const std::function<bool(const Config&)>& visit) {
-  if (next == space.parameters.size()) return !space.constraint(config) || visit(config);
+  if (next == space.parameters.size()) return !space.admits(config) || visit(config);
   const Parameter& parameter = space.parameters[next];
-  for (const std::int64_t value : parameter.values) {
+  for (const Value& value : parameter.values) {
     config.values[parameter.name] = value;
     if (!walk(space, next + 1, config, visit)) return false;
   }
@@ -41,9 +42,20 @@ void keep_variants(std::vector<Space>& spaces, const std::vector<std::string>& w
 }  // namespace
 
 bool Space::admits(const Config& config) const {
-  const auto given = [&](const Parameter& own) { return config.values.contains(own.name); };
-  return config.variant == variant && config.values.size() == parameters.size() &&
-         std::ranges::all_of(parameters, given) && constraint(config);
+  if (config.variant != variant || config.values.size() != parameters.size()) return false;
+  std::vector<const Value*> values;
+  for (const Parameter& own : parameters) {
+    const auto given = config.values.find(own.name);
+    if (given == config.values.end() ||
+        (constraint && !std::holds_alternative<std::int64_t>(given->second)))
+      return false;
+    values.push_back(&given->second);
+  }
+  std::int64_t work = 0;
+  return constraint ? constraint(config)
+                    : std::ranges::all_of(conditions, [&](const Condition& condition) {
+                        return condition.holds(values, work);
+                      });
 }
 
 std::vector<Config> Space::configs() const {
@@ -64,6 +76,7 @@ std::vector<Config> Space::configs() const {
 }
 
 std::optional<Config> Space::default_config() const {
+  if (!constraint) return first_of_product(*this);
   Config config = {.variant = variant};
   const bool exhausted = walk(*this, 0, config, [](const Config&) { return false; });
   return exhausted ? std::nullopt : std::optional(config);
@@ -82,7 +95,7 @@ void Selection::set(std::string_view assignments) {
       throw InputError(
           fmt::format("'{}' does not set a parameter: write, say, tile=32,64", assignments));
     }
-    const std::int64_t value = parse_integer(sides.back());
+    const Value value = parse_value(sides.back());
     if (std::ranges::count(values[name], value) == 0) values[name].push_back(value);
   }
 }

@@ -17,13 +17,6 @@ namespace fs = std::filesystem;
 constexpr int schema_version = 1;
 constexpr const char* file_name = "best.json";
 
-/// Without the library's "[json.exception.parse_error.101] ", or the text that it quotes back.
-std::string_view plain_message(const std::exception& error) {
-  std::string_view message = error.what();
-  if (message.starts_with("[json")) message.remove_prefix(message.find(' ') + 1);
-  return message.substr(0, message.find("; last read"));
-}
-
 }  // namespace
 
 StoredDevice StoredDevice::of(const DeviceInfo& device) {

@@ -3,9 +3,12 @@
 
 #include <filesystem>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "device/gpu_monitor.hpp"
+#include "device/kernel_source.hpp"
 #include "tuner/problem.hpp"
 #include "tuner/sampling.hpp"
 
@@ -34,6 +37,10 @@ struct Entry {
   Ceiling ceiling{};
   std::string source_hash{};
   std::string toolchain{};
+  Cache cache = Cache::cold;
+  std::optional<Conditions> conditions{};
+  std::optional<Dimensions> dimensions{};  ///< These two are for a user's own kernel.
+  std::string reference{};
 };
 
 struct Store {

@@ -15,10 +15,11 @@ class Timer {
 
   Stream& stream() { return *stream_; }
 
-  /// One warm-up, then samples that each start with none of their data in the L2. Data on a GPU is
-  /// timed by CUDA
-  /// events. Anything else is timed by the wall clock, because the host's work is part of the job.
-  Timing time(const Job& job, Place data, const StoppingRule& rule);
+  /// One warm-up, then samples, each after `reset`. Data on a GPU is timed by CUDA events. Anything
+  /// else is timed by the wall clock, because the host's work is part of the job.
+  Timing time(const Job& job, Place data, const StoppingRule& rule, const Job& reset = {});
+
+  Cache cache = Cache::cold;
 
  private:
   Device& device_;

@@ -8,32 +8,250 @@
 
 #include "device/arena.hpp"
 #include "io/files.hpp"
+#include "io/hash.hpp"
 #include "io/stopwatch.hpp"
 #include "tilewright/error.hpp"
+#include "tuner/finals.hpp"
 #include "tuner/lookup.hpp"
 
 namespace tilewright {
-namespace {
 
 constexpr double hopeless_factor = 2;
 constexpr std::size_t compilations_per_core = 4;
 constexpr double long_problem_ms = 500;
 constexpr std::size_t shortlist_size = 3;
+constexpr int runs_in_a_final = 12;  // Of each finalist, at the least.
 
-double hopeless_ms(const Outcome& outcome) {
-  return outcome.best ? hopeless_factor * outcome.best->timing.median_ms
-                      : StoppingRule().hopeless_ms;
-}
+/// The tuning of one problem.
+class Tuner::Run {
+ public:
+  Run(Tuner& tuner, const Operation& operation, const Problem& problem, const SearchOptions& search,
+      const Progress& progress)
+      : tuner_(tuner),
+        operation_(operation),
+        limited_(tuner.limited(problem)),
+        search_(search),
+        progress_(progress),
+        outcome_{.problem = problem,
+                 .cache = tuner.options_.worker.cache,
+                 .reference = operation.reference()} {}
 
-void add(Outcome& outcome, const Evaluation& evaluation) {
-  outcome.evaluations.push_back(evaluation);
-  if (!evaluation.ok()) return;
-  if (!outcome.best || evaluation.timing.median_ms < outcome.best->timing.median_ms) {
-    outcome.best = evaluation;
+  Outcome tune(const Selection& selection) {
+    std::unique_ptr<Domain> domain = domain_of(operation_, limited_, tuner_.device_, selection);
+    outcome_.space_size = domain->size();
+    outcome_.counted = domain->counted();
+    outcome_.strategy = search_.strategy_for(*domain);
+    measure_ceiling();
+    if (const std::vector<Config> few = shortlist(*domain); !few.empty()) {
+      outcome_.ranked = true;
+      domain = listed_domain(few);
+      search_.strategy = Strategy::exhaustive;
+    }
+    search(*domain);
+    hold_final();
+    store();
+    return outcome_;
   }
-}
 
-}  // namespace
+ private:
+  double seconds_left() const { return search_.seconds.value_or(INFINITY) - wall_.seconds(); }
+
+  double hopeless_ms() const {
+    return outcome_.best ? hopeless_factor * outcome_.best->cost_ms() : StoppingRule().hopeless_ms;
+  }
+
+  std::string key(const Config& config) const {
+    return journal_key(operation_, outcome_.problem, config, tuner_.device_,
+                       tuner_.options_.worker.cache);
+  }
+
+  /// What ran out of one time-out may finish within another.
+  std::string timed_out_key(const std::string& usual) const {
+    return fmt::format("{}/{}s", usual, tuner_.options_.worker.timeout_seconds);
+  }
+
+  const Evaluation* find(const std::string& own_key) const {
+    return tuner_.options_.fresh ? nullptr : tuner_.journal_.find(own_key);
+  }
+
+  void record(const std::string& own_key, const Evaluation& evaluation, bool of_final = false) {
+    tuner_.journal_.append(
+        {own_key, outcome_.problem, evaluation, tuner_.options_.worker.cache, of_final});
+  }
+
+  void measure_ceiling() {
+    const Problem& problem = outcome_.problem;
+    try {
+      outcome_.ceiling = {operation_.ceiling_name(problem, tuner_.device_),
+                          tuner_.worker_.ceiling_ms(limited_)};
+    } catch (const OutOfMemory& error) {
+      const bool could_stream =
+          !problem.streamed() && tuner_.device_.is_gpu() && outcome_.reference.empty();
+      throw OutOfMemory(fmt::format("{} does not fit ({}): use a smaller --shape{}",
+                                    to_string(problem), error.what(),
+                                    could_stream ? ", or --data pinned" : ""));
+    }
+  }
+
+  /// The most promising by the cost model, or none if the problem is too short to need that.
+  std::vector<Config> shortlist(const Domain& domain) {
+    if (search_.strategy != Strategy::automatic || !search_.may_rank || !limited_.streamed() ||
+        domain.size() <= shortlist_size)
+      return {};
+    std::vector<Config> space;
+    while (static_cast<double>(space.size()) < domain.size())
+      space.push_back(domain.config(domain.at(space.size())));
+    const double default_ms = predict_ms(space.front());
+    if (default_ms < long_problem_ms || std::isinf(default_ms)) return {};
+
+    outcome_.planned = shortlist_size;
+    tuner_.compilers_.compile(operation_, limited_, space);
+    std::multimap<double, Config> ranking = {{default_ms, space.front()}};
+    for (auto next = space.begin() + 1; next != space.end() && seconds_left() > wall_.seconds();
+         ++next) {
+      progress_(outcome_);
+      ranking.emplace(predict_ms(*next), *next);
+    }
+    std::vector<Config> best;
+    for (auto next = ranking.begin(); next != ranking.end() && best.size() < shortlist_size; ++next)
+      best.push_back(next->second);
+    return best;
+  }
+
+  /// Infinite if it fails. It is journalled, so that a run which resumes has the same shortlist.
+  double predict_ms(const Config& config) {
+    const std::string own_key = key(config) + "/predicted";
+    const Evaluation* known = find(own_key);
+    if (known == nullptr || known->status != Status::predicted) {
+      record(own_key, tuner_.worker_.predict(operation_, limited_, config));
+      known = tuner_.journal_.find(own_key);
+    }
+    return known->status == Status::predicted ? known->timing.median_ms : INFINITY;
+  }
+
+  void search(const Domain& domain) {
+    outcome_.planned = search_.planned(domain);
+    const std::unique_ptr<Search> strategy = make_search(domain, search_);
+    while (outcome_.evaluations.size() < outcome_.planned) {
+      const std::optional<Point> point = strategy->next();
+      if (!point) break;
+      const Config config = domain.config(*point);
+      const Evaluation* const known = recall(config);
+      if (known == nullptr && !outcome_.evaluations.empty() && seconds_left() <= 0) break;
+      // Compiling and timing take turns, so that busy cores disturb no measurement.
+      if (known == nullptr && !compiled_.contains(config)) compile_ahead(config, domain, *strategy);
+
+      const Evaluation& result =
+          outcome_.evaluations.emplace_back(known != nullptr ? *known : measure(config));
+      outcome_.reused += known != nullptr ? 1 : 0;
+      if (result.ok() && (!outcome_.best || result.cost_ms() < outcome_.best->cost_ms()))
+        outcome_.best = result;
+      strategy->tell(result.cost_ms());
+      progress_(outcome_);
+    }
+  }
+
+  void compile_ahead(const Config& config, const Domain& domain, const Search& strategy) {
+    // Guesses are worth only the cores that would be idle.
+    const std::size_t room =
+        tuner_.compilers_.size() * (strategy.knows_its_path() ? compilations_per_core : 1);
+    std::vector<Config> batch = {config};
+    for (const Point& point :
+         strategy.likely_next(std::min(room, outcome_.planned - outcome_.evaluations.size()) - 1)) {
+      if (Config next = domain.config(point); !compiled_.contains(next) && recall(next) == nullptr)
+        batch.push_back(std::move(next));
+    }
+    for (const Evaluation& result : tuner_.compilers_.compile(operation_, limited_, batch))
+      compiled_[result.config] = result;
+  }
+
+  const Evaluation* recall(const Config& config) const {
+    const std::string own_key = key(config);
+    const Evaluation* known = find(own_key);
+    if (known == nullptr) known = find(timed_out_key(own_key));
+    // A lack of memory or a kill says more of that moment than of the configuration. And one sample
+    // was enough only beside a far faster rival, which this search may not have.
+    if (known == nullptr || known->status == Status::out_of_memory ||
+        known->status == Status::killed)
+      return nullptr;
+    return known->dropped_early() && known->cost_ms() <= hopeless_ms() ? nullptr : known;
+  }
+
+  Evaluation measure(const Config& config) {
+    const Evaluation& compiled = compiled_.at(config);
+    Evaluation result = compiled.ok()
+                            ? tuner_.worker_.evaluate(operation_, limited_, config, hopeless_ms())
+                            : compiled;
+    result.registers = compiled.registers;
+    result.spill_bytes = compiled.spill_bytes;
+    record(result.status == Status::timed_out ? timed_out_key(key(config)) : key(config), result);
+    return result;
+  }
+
+  void hold_final() {
+    const std::vector<Evaluation> leaders = choose_finalists(outcome_.evaluations);
+    std::vector<Config> configs;
+    Hash field;  // A result counts only beside the same rivals, from the same search.
+    for (const Evaluation& leader : leaders)
+      field.add(key(configs.emplace_back(leader.config))).add(format_value(leader.cost_ms()));
+    const auto final_key = [&](const Config& config) {
+      return key(config) + "/final/" + field.hex();
+    };
+
+    std::vector<Evaluation>& results = outcome_.finalists;
+    for (const Config& config : configs) {
+      const Evaluation* const known = find(final_key(config));
+      if (known != nullptr && !(known->conditions && known->conditions->disturbed()))
+        results.push_back(*known);
+    }
+    if (results.size() < configs.size()) {
+      const double seconds = runs_in_a_final * configs.size() * leaders[0].cost_ms() / 1e3;
+      results = seconds <= std::max(2.0, seconds_left()) ? tuner_.worker_.compare(limited_, configs)
+                                                         : std::vector<Evaluation>();
+      for (std::size_t i = 0; i < results.size(); ++i) {
+        results[i].registers = leaders[i].registers;
+        results[i].spill_bytes = leaders[i].spill_bytes;
+        record(final_key(configs[i]), results[i], true);
+      }
+    }
+    if (!results.empty()) outcome_.best = choose_winner(results);
+  }
+
+  void store() {
+    if (!outcome_.best) return;
+    const DeviceInfo& device = tuner_.device_;
+    const Evaluation& best = *outcome_.best;
+    const Entry entry = {.problem = outcome_.problem,
+                         .config = best.config,
+                         .timing = best.timing,
+                         .peak_bytes = best.peak_bytes,
+                         .ceiling = outcome_.ceiling,
+                         .source_hash = operation_.source_hash(best.config),
+                         .toolchain = device.toolchain(),
+                         .cache = tuner_.options_.worker.cache,
+                         .conditions = best.conditions,
+                         .dimensions = operation_.dimensions(limited_, best.config),
+                         .reference = outcome_.reference};
+    // A narrow search must not push out the winner of a wide one, unless it has timed that too.
+    const Entry standing =
+        merge_into_store(tuner_.options_.folder, device, entry, [&](const Entry& old) {
+          return old.cache == entry.cache &&
+                 admitted(operation_.spaces(limited_, device), old.config) &&
+                 !is_stale(old, operation_, device) &&
+                 std::ranges::count(outcome_.evaluations, old.config, &Evaluation::config) == 0;
+        });
+    if (standing.config != entry.config) outcome_.unbeaten = standing;
+  }
+
+  Stopwatch wall_;
+  Tuner& tuner_;
+  const Operation& operation_;
+  Problem limited_;
+  SearchOptions search_;
+  const Progress& progress_;
+  Outcome outcome_;
+  std::map<Config, Evaluation> compiled_;
+};
 
 Tuner::Tuner(DeviceInfo device, TunerOptions options)
     : device_(std::move(device)),
@@ -51,140 +269,9 @@ Problem Tuner::limited(const Problem& problem) {
   return problem.limited_by_default(default_memory_limit(*free_bytes_));
 }
 
-Ceiling Tuner::measure_ceiling(const Operation& operation, const Problem& problem) {
-  try {
-    return {operation.ceiling_name(problem, device_), worker_.ceiling_ms(limited(problem))};
-  } catch (const OutOfMemory& error) {
-    throw OutOfMemory(fmt::format(
-        "{} does not fit ({}): use a smaller --shape{}", to_string(problem), error.what(),
-        problem.streamed() || !device_.is_gpu() ? "" : ", or --data pinned"));
-  }
-}
-
 Outcome Tuner::tune(const Operation& operation, const Problem& problem, const Selection& selection,
                     const SearchOptions& search, const Progress& progress) {
-  const Stopwatch wall;
-  const std::vector<Config> space = candidates(operation, limited(problem), device_, selection);
-  Outcome outcome = {.problem = problem,
-                     .space_size = space.size(),
-                     .planned = shortlist_size,
-                     .ceiling = measure_ceiling(operation, problem)};
-  std::vector<Config> order;
-  if (search.strategy == Strategy::automatic && search.may_rank) {
-    order = shortlist(operation, problem, space, [&] {
-      progress(outcome);
-      return !search.seconds || wall.seconds() < *search.seconds / 2;
-    });
-  }
-  outcome.ranked = !order.empty();
-  order = outcome.ranked ? search_order(order, {Strategy::exhaustive, search.max_evaluations})
-                         : search_order(space, search);
-  outcome.planned = order.size();
-
-  std::vector<Evaluation> compiled;
-  for (auto next = order.begin(); next != order.end(); ++next) {
-    if (const Evaluation* known = recall(operation, outcome, *next)) {
-      ++outcome.reused;
-      add(outcome, *known);
-    } else {
-      if (next != order.begin() && search.seconds && wall.seconds() >= *search.seconds) break;
-      // Compiling and timing take turns, so that busy cores disturb no measurement.
-      if (std::ranges::count(compiled, *next, &Evaluation::config) == 0) {
-        const auto batch =
-            std::min<std::size_t>(compilations_per_core * compilers_.size(), order.end() - next);
-        compiled = compilers_.compile(operation, limited(problem), {next, next + batch});
-      }
-      add(outcome,
-          measure(operation, outcome, *std::ranges::find(compiled, *next, &Evaluation::config)));
-    }
-    progress(outcome);
-  }
-  store(operation, outcome);
-  return outcome;
-}
-
-std::vector<Config> Tuner::shortlist(const Operation& operation, const Problem& problem,
-                                     const std::vector<Config>& space,
-                                     const std::function<bool()>& go_on) {
-  if (!problem.streamed() || space.size() <= shortlist_size) return {};
-  const double default_ms = predict_ms(operation, problem, space.front());
-  if (default_ms < long_problem_ms || std::isinf(default_ms)) return {};
-
-  compilers_.compile(operation, limited(problem), space);
-  std::multimap<double, Config> ranking = {{default_ms, space.front()}};
-  for (auto next = space.begin() + 1; next != space.end() && go_on(); ++next) {
-    ranking.emplace(predict_ms(operation, problem, *next), *next);
-  }
-  std::vector<Config> best;
-  for (auto next = ranking.begin(); next != ranking.end() && best.size() < shortlist_size; ++next)
-    best.push_back(next->second);
-  return best;
-}
-
-// A prediction is journalled too, so that a run which resumes arrives at the same shortlist.
-double Tuner::predict_ms(const Operation& operation, const Problem& problem, const Config& config) {
-  const std::string own_key = key(operation, problem, config, Status::predicted);
-  const Evaluation* known = options_.fresh ? nullptr : journal_.find(own_key);
-  if (known == nullptr || known->status != Status::predicted) {
-    journal_.append(own_key, problem, worker_.predict(limited(problem), config));
-    known = journal_.find(own_key);
-  }
-  return known->status == Status::predicted ? known->timing.median_ms : INFINITY;
-}
-
-std::string Tuner::key(const Operation& operation, const Problem& problem, const Config& config,
-                       Status status) const {
-  const std::string usual = journal_key(operation, problem, config, device_);
-  if (status == Status::predicted) return usual + "/predicted";
-  // What ran out of one time-out may finish within another.
-  return status == Status::timed_out ? fmt::format("{}/{}s", usual, options_.worker.timeout_seconds)
-                                     : usual;
-}
-
-const Evaluation* Tuner::recall(const Operation& operation, const Outcome& outcome,
-                                const Config& config) const {
-  if (options_.fresh) return nullptr;
-  const Evaluation* known = journal_.find(key(operation, outcome.problem, config, Status::ok));
-  if (known == nullptr)
-    known = journal_.find(key(operation, outcome.problem, config, Status::timed_out));
-  // A lack of memory or a kill says more of that moment than of the configuration. And one sample
-  // was enough only beside a far faster rival, which this search may not have.
-  if (known == nullptr || known->status == Status::out_of_memory || known->status == Status::killed)
-    return nullptr;
-  if (known->dropped_early() && known->timing.median_ms <= hopeless_ms(outcome)) return nullptr;
-  return known;
-}
-
-Evaluation Tuner::measure(const Operation& operation, const Outcome& outcome,
-                          const Evaluation& compiled) {
-  const Problem& problem = outcome.problem;
-  Evaluation result = compiled;
-  if (compiled.ok()) {
-    result = worker_.evaluate(limited(problem), compiled.config, hopeless_ms(outcome));
-    result.registers = compiled.registers;
-    result.spill_bytes = compiled.spill_bytes;
-  }
-  journal_.append(key(operation, problem, result.config, result.status), problem, result);
-  return result;
-}
-
-void Tuner::store(const Operation& operation, Outcome& outcome) {
-  if (!outcome.best) return;
-  const Evaluation& best = *outcome.best;
-  const Entry entry = {.problem = outcome.problem,
-                       .config = best.config,
-                       .timing = best.timing,
-                       .peak_bytes = best.peak_bytes,
-                       .ceiling = outcome.ceiling,
-                       .source_hash = operation.source_hash(best.config),
-                       .toolchain = device_.toolchain()};
-  // A narrow search must not push out the winner of a wide one, unless it has timed that too.
-  const Entry standing = merge_into_store(options_.folder, device_, entry, [&](const Entry& old) {
-    return admitted(operation.spaces(limited(outcome.problem), device_), old.config) &&
-           !is_stale(old, operation, device_) &&
-           std::ranges::count(outcome.evaluations, old.config, &Evaluation::config) == 0;
-  });
-  if (standing.config != entry.config) outcome.unbeaten = standing;
+  return Run(*this, operation, problem, search, progress).tune(selection);
 }
 
 }  // namespace tilewright

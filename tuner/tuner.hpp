@@ -7,7 +7,7 @@
 
 #include "tuner/compiler_pool.hpp"
 #include "tuner/journal.hpp"
-#include "tuner/search.hpp"
+#include "tuner/search/search.hpp"
 #include "tuner/store.hpp"
 
 namespace tilewright {
@@ -20,11 +20,16 @@ struct TunerOptions {
 
 struct Outcome {
   Problem problem{};
-  std::size_t space_size = 0;
+  double space_size = 0;
+  bool counted = true;      ///< If not, the size is an estimate.
   std::size_t planned = 0;  ///< Evaluations, if time does not run out.
+  Strategy strategy = Strategy::exhaustive;
+  Cache cache = Cache::cold;
+  std::string reference{};  ///< What a user's kernel was compared with.
   bool ranked = false;      ///< Whether a cost model chose which to evaluate.
   std::vector<Evaluation> evaluations{};
-  std::size_t reused = 0;  ///< How many of them came from the journal.
+  std::size_t reused = 0;               ///< How many of them came from the journal.
+  std::vector<Evaluation> finalists{};  ///< As they were measured again.
   Ceiling ceiling{};
   std::optional<Evaluation> best{};
   std::optional<Entry> unbeaten{};  ///< An earlier, faster winner that stays in `best.json`.
@@ -43,22 +48,10 @@ class Tuner {
                const SearchOptions& search, const Progress& progress);
 
  private:
+  class Run;
+
   /// The problem with the default limit, if it has none.
   Problem limited(const Problem& problem);
-  Ceiling measure_ceiling(const Operation& operation, const Problem& problem);
-  /// The most promising by the cost model, or none if the problem is too short to need that.
-  std::vector<Config> shortlist(const Operation& operation, const Problem& problem,
-                                const std::vector<Config>& space,
-                                const std::function<bool()>& go_on);
-  /// Infinite for a configuration that fails.
-  double predict_ms(const Operation& operation, const Problem& problem, const Config& config);
-  std::string key(const Operation& operation, const Problem& problem, const Config& config,
-                  Status status) const;
-  const Evaluation* recall(const Operation& operation, const Outcome& outcome,
-                           const Config& config) const;
-  Evaluation measure(const Operation& operation, const Outcome& outcome,
-                     const Evaluation& compiled);
-  void store(const Operation& operation, Outcome& outcome);
 
   DeviceInfo device_;
   TunerOptions options_;

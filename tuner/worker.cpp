@@ -2,6 +2,9 @@
 #include "tuner/worker.hpp"
 
 #include <fmt/core.h>
+#include <sys/prctl.h>
+
+#include <csignal>
 
 #include "device/compiler.hpp"
 #include "tuner/evaluator.hpp"
@@ -23,7 +26,12 @@ class Killed : public Error {
 Json answer(const Json& request, const Operations& operations,
             std::optional<Evaluator>& evaluator) {
   const std::string action = request.at("do");
-  if (action != "compile" && !evaluator) evaluator.emplace(describe_device(request.at("device")));
+  if (action != "compile" && !evaluator) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);  // An orphan would disturb the run that resumes.
+    evaluator.emplace(describe_device(request.at("device")));
+    evaluator->timer().cache = parse_cache(request.at("cache").get<std::string>());
+    evaluator->own_processes = request.at("own_processes");
+  }
   if (action == "free_bytes") return {{"bytes", evaluator->device().free_bytes()}};
 
   const Problem problem = request.at("problem");
@@ -31,13 +39,23 @@ Json answer(const Json& request, const Operations& operations,
   if (action == "ceiling") {
     Workload& workload = evaluator->workload(operation, problem);
     try {
-      return {{"time_ms", evaluator->timer().time(workload.ceiling(), problem.data, {}).median_ms}};
+      const Job ceiling = workload.ceiling();
+      return {
+          {"time_ms", ceiling ? evaluator->timer().time(ceiling, problem.data, {}).median_ms : 0}};
     } catch (const OutOfMemory&) {
       return {{"time_ms", 0}};
     }
   }
 
+  if (action == "compare")
+    return {{"finalists", evaluator->compare(operation, problem, request.at("finalists"))}};
+
   const Config config = request.at("config");
+  if (request.at("source_hash") != operation.source_hash(config)) {
+    return Evaluation{.config = config,
+                      .status = Status::killed,
+                      .reason = "its source was changed during the run"};
+  }
   if (action == "compile") {
     const Cubin cubin =
         compile(operation.kernel(problem, config).value(), request.at("capability"));
@@ -45,10 +63,11 @@ Json answer(const Json& request, const Operations& operations,
         .config = config, .registers = cubin.registers, .spill_bytes = cubin.spill_bytes};
   }
   if (action == "predict") {
-    return Evaluation{.config = config,
-                      .status = Status::predicted,
-                      .timing = {evaluator->workload(operation, problem).predict_ms(config)},
-                      .peak_bytes = operation.peak_bytes(problem, config)};
+    return Evaluation{
+        .config = config,
+        .status = Status::predicted,
+        .timing = summarise({evaluator->workload(operation, problem).predict_ms(config)}),
+        .peak_bytes = operation.peak_bytes(problem, config)};
   }
   return evaluator->evaluate(operation, problem, config,
                              {.hopeless_ms = request.at("hopeless_ms")});
@@ -72,13 +91,15 @@ void serve_requests(const Operations& operations) {
 Worker::Worker(WorkerOptions options, DeviceInfo device)
     : options_(std::move(options)), device_(std::move(device)) {}
 
-Json Worker::ask(Json request) {
+Json Worker::ask(Json request, int timeouts) {
   if (!process_) process_.emplace(options_.command);
   request["device"] = device_.index;
   request["capability"] = device_.capability;
+  request["cache"] = to_string(options_.cache);
+  request["own_processes"] = options_.own_processes;
   Channel& channel = process_->channel();
   channel.send(one_line(request));
-  const bool in_time = channel.wait(options_.timeout_seconds);
+  const bool in_time = channel.wait(timeouts * options_.timeout_seconds);
   const std::optional<std::string> line = in_time ? channel.receive() : std::nullopt;
   Json reply = line ? Json::parse(*line) : Json();
   if (line && !reply.contains("error")) return reply;
@@ -95,7 +116,11 @@ Json Worker::ask(Json request) {
   throw Error(message);
 }
 
-Evaluation Worker::ask_about(const Config& config, const Json& request, Status if_failed) {
+Evaluation Worker::ask_about(const Operation& operation, const Problem& problem,
+                             const Config& config, Json request) {
+  request.update(
+      {{"problem", problem}, {"config", config}, {"source_hash", operation.source_hash(config)}});
+  const Status if_failed = request["do"] == "compile" ? Status::compile_failed : Status::failed;
   try {
     return ask(request);
   } catch (const TimedOut& error) {
@@ -109,26 +134,36 @@ Evaluation Worker::ask_about(const Config& config, const Json& request, Status i
   }
 }
 
-Evaluation Worker::compile(const Problem& problem, const Config& config) {
-  return ask_about(config, {{"do", "compile"}, {"problem", problem}, {"config", config}},
-                   Status::compile_failed);
+Evaluation Worker::compile(const Operation& operation, const Problem& problem,
+                           const Config& config) {
+  return ask_about(operation, problem, config, {{"do", "compile"}});
 }
 
-Evaluation Worker::evaluate(const Problem& problem, const Config& config, double hopeless_ms) {
-  const Json request = {
-      {"do", "evaluate"}, {"problem", problem}, {"config", config}, {"hopeless_ms", hopeless_ms}};
-  return ask_about(config, request, Status::failed);
+Evaluation Worker::evaluate(const Operation& operation, const Problem& problem,
+                            const Config& config, double hopeless_ms) {
+  return ask_about(operation, problem, config, {{"do", "evaluate"}, {"hopeless_ms", hopeless_ms}});
 }
 
-Evaluation Worker::predict(const Problem& problem, const Config& config) {
-  return ask_about(config, {{"do", "predict"}, {"problem", problem}, {"config", config}},
-                   Status::failed);
+Evaluation Worker::predict(const Operation& operation, const Problem& problem,
+                           const Config& config) {
+  return ask_about(operation, problem, config, {{"do", "predict"}});
+}
+
+std::vector<Evaluation> Worker::compare(const Problem& problem,
+                                        const std::vector<Config>& finalists) {
+  try {
+    return ask({{"do", "compare"}, {"problem", problem}, {"finalists", finalists}},
+               3 * static_cast<int>(finalists.size()))
+        .at("finalists");
+  } catch (const Error&) {
+    return {};
+  }
 }
 
 double Worker::ceiling_ms(const Problem& problem) {
-  return ask({{"do", "ceiling"}, {"problem", problem}}).at("time_ms");
+  return ask({{"do", "ceiling"}, {"problem", problem}}, 3).at("time_ms");
 }
 
-std::size_t Worker::free_bytes() { return ask({{"do", "free_bytes"}}).at("bytes"); }
+std::size_t Worker::free_bytes() { return ask({{"do", "free_bytes"}}, 10).at("bytes"); }
 
 }  // namespace tilewright

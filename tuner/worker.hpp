@@ -13,7 +13,9 @@ namespace tilewright {
 
 struct WorkerOptions {
   std::vector<std::string> command{};  ///< Of a program that calls `serve_requests`.
-  double timeout_seconds = 600;        ///< For one request.
+  double timeout_seconds = 600;        ///< For one configuration.
+  Cache cache = Cache::cold;
+  int own_processes = 1;  ///< Those of ours that use the GPU, the worker among them.
 };
 
 /// The tuner's end of a worker process. The process starts at the first request, and is replaced
@@ -23,10 +25,13 @@ class Worker {
   Worker(WorkerOptions options, DeviceInfo device);
 
   /// Fills the cache on disk. The result has the registers and spills, or the failure.
-  Evaluation compile(const Problem& problem, const Config& config);
+  Evaluation compile(const Operation& operation, const Problem& problem, const Config& config);
   /// These two never throw for what a configuration does: a crash or a hang is its result.
-  Evaluation evaluate(const Problem& problem, const Config& config, double hopeless_ms);
-  Evaluation predict(const Problem& problem, const Config& config);
+  Evaluation evaluate(const Operation& operation, const Problem& problem, const Config& config,
+                      double hopeless_ms);
+  Evaluation predict(const Operation& operation, const Problem& problem, const Config& config);
+  /// The final. It is empty if it failed.
+  std::vector<Evaluation> compare(const Problem& problem, const std::vector<Config>& finalists);
 
   /// These two throw what the worker threw. A ceiling is 0 if the problem leaves no room to time
   /// it.
@@ -34,9 +39,9 @@ class Worker {
   std::size_t free_bytes();
 
  private:
-  nlohmann::ordered_json ask(nlohmann::ordered_json request);
-  Evaluation ask_about(const Config& config, const nlohmann::ordered_json& request,
-                       Status if_failed);
+  nlohmann::ordered_json ask(nlohmann::ordered_json request, int timeouts = 1);
+  Evaluation ask_about(const Operation& operation, const Problem& problem, const Config& config,
+                       nlohmann::ordered_json request);
 
   WorkerOptions options_;
   DeviceInfo device_;

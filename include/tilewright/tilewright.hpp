@@ -3,6 +3,7 @@
 #include "tilewright/context.hpp"
 #include "tilewright/error.hpp"
 #include "tilewright/gemm.hpp"
+#include "tilewright/kernel.hpp"
 #include "tilewright/map.hpp"
 #include "tilewright/matrix_view.hpp"
 #include "tilewright/pinned.hpp"

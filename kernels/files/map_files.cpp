@@ -53,7 +53,7 @@ void plan_map(FileJob& job, const MapRequest& request) {
   function.bind(request.arguments, whole);
   const NpyHeader header = {output_type(function, request.output_type), array.header.fortran_order,
                             array.header.shape};
-  operation->require_variant_for(job.device());
+  operation->require_runnable(job.device());
 
   const FileMatrix output = job.output(header, whole.c, 1);
   if (whole.c.rows == 0) return;

@@ -60,7 +60,7 @@ Run map(Context& context, const MapFunction& function, const MapArrays& arrays,
   };
   if (overlap(flat(operands.a), flat(operands.c), 1))
     throw InputError("the output overlaps the input: give it memory of its own");
-  operation.require_variant_for(runtime.device().info());
+  operation.require_runnable(runtime.device().info());
   return runtime.run(operation, checked.name, operands, options.stream);
 }
 

@@ -105,7 +105,10 @@ TEST(CommandLine, BadInputGetsOneLineWithTheCauseAndTheCure) {
            {"best transpose --configs absent.json", "absent.json"},
            {"profile transpose --set tile=32,64", "one configuration"},
            {"export", "tilewright tune"},
-           {"export --format xml", "json, header or csv"}}) {
+           {"tune transpose --cache hot", "cold or warm"},
+           {"tune --replay absent.json", "absent.json"},
+           {"tune absent.json", "absent.json"},
+           {"export --format xml", "json, header, csv or t4"}}) {
     expect_refused("tilewright " + arguments, cause);
   }
   expect_refused("CUDA_VISIBLE_DEVICES= tilewright tune --device 0", "use --device cpu");

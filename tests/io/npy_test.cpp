@@ -98,9 +98,8 @@ TEST(Npy, AMangledHeaderIsRefusedOrElseSurvivesBeingWrittenAgain) {
 }
 
 TEST(Npy, ReadsOtherWritersFilesAsNumPyDoes) {
-  const char* const data = std::getenv("TILEWRIGHT_TEST_DATA");
-  if (data == nullptr) GTEST_SKIP() << "needs TILEWRIGHT_TEST_DATA";
-  const std::filesystem::path folder = std::filesystem::path(data) / "npy";
+  if (test_data().empty()) GTEST_SKIP() << "needs TILEWRIGHT_TEST_DATA";
+  const std::filesystem::path folder = test_data() / "npy";
   int files = 0;
   for (const std::string& line : split(read_file(folder / "EXPECTED.tsv"), '\n')) {
     if (line.empty() || line.starts_with('#')) continue;

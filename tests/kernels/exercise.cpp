@@ -154,7 +154,7 @@ Problem VariantCase::problem() const {
 
 std::vector<Config> VariantCase::covering_configs(const DeviceInfo& device) const {
   std::vector<Config> configs;
-  std::set<std::pair<std::string, std::int64_t>> seen;
+  std::set<std::pair<std::string, Value>> seen;
   for (const Config& config : candidates(*operation, problem(), device, {{variant->name}})) {
     const std::size_t before = seen.size();
     seen.insert(config.values.begin(), config.values.end());

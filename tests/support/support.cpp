@@ -40,6 +40,11 @@ const fs::path& scratch() {
   return folder;
 }
 
+fs::path test_data() {
+  const char* const folder = std::getenv("TILEWRIGHT_TEST_DATA");
+  return folder == nullptr ? "" : folder;
+}
+
 DeviceInfo laptop_sm75() {
   return {0, "NVIDIA GeForce GTX 1650", 75, 14, 1 * mib, 64 * kib, 4 * gib, "12.8", "12.8"};
 }

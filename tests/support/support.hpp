@@ -18,6 +18,9 @@ using testing::HasSubstr;
 /// The running test's own empty folder. The store is inside it, so no test sees the user's.
 const std::filesystem::path& scratch();
 
+/// The folder of public test data, or an empty path.
+std::filesystem::path test_data();
+
 /// Suites whose names have "Gpu" in them get the CTest label `gpu`.
 class Gpu : public testing::Test {
  protected:

@@ -1,9 +1,6 @@
 #include "tuner/space.hpp"
 
-#include <set>
-
 #include "support/support.hpp"
-#include "tuner/search.hpp"
 
 namespace tilewright::test {
 namespace {
@@ -57,32 +54,6 @@ TEST(Selection, NamesWhatExistsWhenAskedForWhatDoesNot) {
               }),
               HasSubstr("use x, y"));
   EXPECT_THAT(refusal([] { Selection().set("32"); }), HasSubstr("tile=32"));
-}
-
-TEST(Search, ExhaustiveKeepsTheOrderAndStopsAtTheBudget) {
-  EXPECT_THAT(texts(search_order(small_products().configs(), {Strategy::exhaustive, 2})),
-              ElementsAre("x=4,y=1", "x=2,y=4"));
-}
-
-TEST(Search, RandomRepeatsNothingFollowsItsSeedAndReachesEverything) {
-  std::set<std::string> firsts;
-  for (std::uint64_t seed = 0; seed < 64; ++seed) {
-    const SearchOptions options = {
-        .strategy = Strategy::random, .max_evaluations = 4, .seed = seed};
-    const auto order = texts(search_order(small_products().configs(), options));
-    EXPECT_EQ(std::set(order.begin(), order.end()).size(), 4U);
-    EXPECT_EQ(order, texts(search_order(small_products().configs(), options)));
-    firsts.insert(order[0]);
-  }
-  EXPECT_EQ(firsts.size(), 5U);
-}
-
-TEST(Search, AutoTriesTheDefaultFirstUnderAnyBudget) {
-  for (std::uint64_t seed = 0; seed < 8; ++seed) {
-    EXPECT_THAT(
-        texts(search_order(small_products().configs(), {.max_evaluations = 1, .seed = seed})),
-        ElementsAre("x=4,y=1"));
-  }
 }
 
 }  // namespace

@@ -8,7 +8,8 @@ namespace tilewright::test {
 namespace {
 
 TEST(Sampling, SteadyTimesStopAtSixSamples) {
-  EXPECT_EQ(sample_until({.seconds = 100}, [] { return 2.0; }), (Timing{2, 2, 2, 6}));
+  EXPECT_EQ(sample_until({.seconds = 100}, [] { return 2.0; }),
+            (Timing{2, 2, 2, 6, std::vector(6, 2.0)}));
 }
 
 TEST(Sampling, NoisyTimesStopAtTheCap) {
@@ -58,6 +59,14 @@ TEST_F(GpuTimer, AJobThatWaitsForItsOwnStreamDoesNotDeadlock) {
   const auto device = open_device(describe_device(0));
   const Job waiting = [](Stream& stream) { stream.synchronize(); };
   EXPECT_EQ(Timer(*device).time(waiting, Place::device, {.seconds = 0}).samples, 3);
+}
+
+TEST(Timer, ResetsTheInputBeforeEveryRun) {
+  const auto cpu = open_device(describe_device(cpu_device));
+  std::string calls;
+  Timer(*cpu).time([&](Stream&) { calls += "j"; }, Place::device, {.most_samples = 2},
+                   [&](Stream&) { calls += "r"; });
+  EXPECT_EQ(calls, "rjrjrj");
 }
 
 }  // namespace

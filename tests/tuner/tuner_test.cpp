@@ -9,14 +9,19 @@ namespace {
 
 class Tuning : public testing::Test {
  protected:
-  Outcome tune(const std::vector<std::int64_t>& values, const SearchOptions& search = {}) {
+  Outcome tune(const std::vector<Value>& values, const SearchOptions& search = {}) {
     return Tuner(device, options)
         .tune(toy, {"toy", "none", {1}, data}, {{}, {{"ms", values}}}, search,
               [](const Outcome&) {});
   }
+  void use_source(const std::string& source) {
+    toy.source = source;
+    options.worker.command.push_back(source);
+  }
   static std::int64_t stored_winner() { return load_store(scratch()).entries.at(0).config["ms"]; }
   static std::size_t journal_lines() {
-    return std::ranges::count(read_file(scratch() / "journal.jsonl"), '\n');
+    return std::ranges::count_if(parse_journal(read_file(scratch() / "journal.jsonl")),
+                                 &JournalLine::of_search);
   }
 
   ToyOperation toy;
@@ -67,7 +72,7 @@ TEST_F(Tuning, OnlyNewConfigurationsAreMeasuredUnlessTheRunIsFresh) {
 
 TEST_F(Tuning, AnotherSourceOrToolchainIsMeasuredAgain) {
   tune({1});
-  toy.source = "second";
+  use_source("second");
   EXPECT_EQ(tune({1}).reused, 0U);
   device.driver = "newer";
   EXPECT_EQ(tune({1}).reused, 0U);
@@ -76,7 +81,7 @@ TEST_F(Tuning, AnotherSourceOrToolchainIsMeasuredAgain) {
 TEST_F(Tuning, AJournalCutOffInMidLineLosesOnlyThatLine) {
   tune({1, 30});
   const auto journal = scratch() / "journal.jsonl";
-  std::filesystem::resize_file(journal, std::filesystem::file_size(journal) - 10);
+  std::filesystem::resize_file(journal, read_file(journal).find("\"final\"") - 100);
   EXPECT_EQ(tune({1, 30}).reused, 1U);
   EXPECT_EQ(tune({1, 30}).reused, 2U);
 }
@@ -85,7 +90,7 @@ TEST_F(Tuning, ANarrowSearchKeepsTheWinnerOfAWideOneUnlessThatIsStale) {
   tune({1, 30});
   EXPECT_TRUE(tune({30}).unbeaten);
   EXPECT_EQ(stored_winner(), 1);
-  toy.source = "second";
+  use_source("second");
   tune({30});
   EXPECT_EQ(stored_winner(), 30);
 }
@@ -107,7 +112,7 @@ TEST_F(Tuning, AKillIsTriedAgainAndSoIsATimeOutThatHasBeenRaised) {
 
 TEST_F(Tuning, OfALongProblemOnlyTheBestFewByTheCostModelAreTimed) {
   data = Place::pinned;
-  const std::vector<std::int64_t> values = {30, 40, throws, 7, 50, 6, 8};
+  const std::vector<Value> values = {30, 40, throws, 7, 50, 6, 8};
   std::vector<std::int64_t> timed;
   for (const Evaluation& one : tune(values).evaluations) timed.push_back(one.config["ms"]);
   EXPECT_THAT(timed, testing::ElementsAre(6, 7, 8));
@@ -117,11 +122,36 @@ TEST_F(Tuning, OfALongProblemOnlyTheBestFewByTheCostModelAreTimed) {
   EXPECT_EQ(tune({1, 30, 40, 50}).evaluations.size(), 4U);
 }
 
+TEST_F(Tuning, TheWinnerIsMeasuredAgainOnceAndItsCacheStateIsRecorded) {
+  const Outcome first = tune({20, 60});
+  ASSERT_EQ(first.finalists.size(), 1U);
+  EXPECT_GE(first.best->timing.samples, 6);
+  EXPECT_EQ(load_store(scratch()).entries.at(0).timing.high_ms, first.finalists[0].timing.high_ms);
+  EXPECT_EQ(tune({20, 60}).best->timing, first.best->timing);
+
+  options.worker.cache = Cache::warm;
+  EXPECT_EQ(tune({60}).reused, 0U);
+  EXPECT_EQ(load_store(scratch()).entries.at(0).cache, Cache::warm);
+}
+
+TEST_F(Tuning, AGuidedSearchThatIsRunAgainTakesTheSamePathAndGoesOn) {
+  std::vector<Value> values;
+  for (int ms = 0; ms < 30; ++ms) values.emplace_back(ms);
+  EXPECT_EQ(tune(values, {.max_evaluations = 13}).strategy, Strategy::guided);
+  EXPECT_EQ(tune(values, {.max_evaluations = 15}).reused, 13U);
+}
+
+TEST_F(Tuning, ASourceThatChangesDuringTheRunIsNotFiledUnderTheOldOne) {
+  toy.source = "not the worker's";
+  EXPECT_THAT(tune({1}).evaluations.at(0).reason, HasSubstr("changed during the run"));
+  EXPECT_EQ(tune({1}).reused, 0U);
+}
+
 TEST(Frontier, NamesTheSmallestLimitWithinFivePercentOfTheBest) {
   std::vector<Outcome> outcomes;
   for (const auto& [limit, ms] : {std::pair{64, 100.0}, {1, 300}, {16, 104}, {4, 106}, {32, 110}}) {
     outcomes.push_back({.problem = {"toy", "none", {1}, Place::pinned, limit * mib},
-                        .best = Evaluation{.timing = {ms}}});
+                        .best = Evaluation{.timing = summarise({ms})}});
   }
   outcomes.push_back({.problem = {"toy", "none", {2}, Place::pinned, mib}, .best = Evaluation{}});
   const std::vector<Frontier> found = frontiers(outcomes);

@@ -1,0 +1,84 @@
+#include "cli/replay.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "cli/table.hpp"
+#include "kernels/user/operation.hpp"
+#include "tuner/recording.hpp"
+
+namespace tilewright {
+namespace {
+
+/// A journal may hold many problems.
+const std::vector<Evaluation>& choose(const Recordings& recordings, const ProblemFlags& flags) {
+  if (recordings.size() == 1 && (!flags.op || recordings.contains("")))
+    return recordings.begin()->second;
+  if (flags.op) {
+    const auto found = recordings.find(to_string(flags.only_problem(describe_device(any_device))));
+    if (found != recordings.end()) return found->second;
+  }
+  std::vector<std::string> names;
+  for (const auto& [name, evaluations] : recordings) names.push_back(name);
+  throw InputError(
+      fmt::format("name one of the recorded problems, with its operation, --shape and so on: {}",
+                  fmt::join(names, ", ")));
+}
+
+}  // namespace
+
+void replay(const std::string& path, const ProblemFlags& problem, SearchOptions search,
+            std::int64_t repeats, bool as_json) {
+  if (repeats < 1 || repeats > 10'000)
+    throw InputError(fmt::format("--repeats is {}: give 1 to 10000", repeats));
+  const Replay recorded(choose(read_recordings(path), problem));
+  const Domain& domain = recorded.domain();
+  if (const UserKernel* const kernel = problem.user_kernel())
+    search = kernel->file().with_its_budget(search, domain.size());
+
+  std::vector<Evaluation> first;
+  double mean_score = 0;
+  for (std::int64_t run = 0; run < repeats; ++run, ++search.seed) {
+    const std::vector<Evaluation> asked = recorded.run(search);
+    const double best_ms = std::ranges::min(asked, {}, &Evaluation::cost_ms).cost_ms();
+    mean_score +=
+        std::isinf(best_ms) ? 0 : recorded.optimum_ms() / best_ms / static_cast<double>(repeats);
+    if (run == 0) first = asked;
+  }
+  const Evaluation best = std::ranges::min(first, {}, &Evaluation::cost_ms);
+  const auto failed = first.size() - std::ranges::count_if(first, &Evaluation::ok);
+  const auto size = static_cast<std::size_t>(domain.size());
+  const std::string strategy(to_string(search.strategy_for(domain)));
+
+  if (as_json) {
+    const auto brief = [](const Evaluation& one) {
+      return Json{{"config", Json(one.config)["config"]},
+                  {"time_ms", one.ok() ? Json(one.cost_ms()) : Json()}};
+    };
+    Json json = {{"space_size", size},
+                 {"strategy", strategy},
+                 {"evaluations", first.size()},
+                 {"failed", failed},
+                 {"best", best.ok() ? brief(best) : Json()},
+                 {"optimum_ms", recorded.optimum_ms()},
+                 {"repeats", repeats},
+                 {"score", mean_score}};
+    for (const Evaluation& one : first) json["path"].push_back(brief(one));
+    fmt::print("{}", indented(json));
+    return;
+  }
+  print_table(
+      {{"space", fmt::format("{} configurations, the best at {}", size,
+                             format_milliseconds(recorded.optimum_ms()))},
+       {"search",
+        fmt::format("{}: {} evaluations, of which {} failed", strategy, first.size(), failed)},
+       {"found", best.ok() ? fmt::format("{} at {}", format_values(best.config),
+                                         format_milliseconds(best.cost_ms()))
+                           : "nothing"},
+       {"score", fmt::format("{:.4f}{}", mean_score,
+                             repeats > 1 ? fmt::format(" (the mean of {} seeds)", repeats) : "")}});
+}
+
+}  // namespace tilewright

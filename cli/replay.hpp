@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+
+#include "cli/flags.hpp"
+#include "tuner/search/search.hpp"
+
+namespace tilewright {
+
+/// `tune --replay`: runs the search against a recording, with `repeats` seeds from the given one
+/// on.
+void replay(const std::string& path, const ProblemFlags& problem, SearchOptions search,
+            std::int64_t repeats, bool as_json);
+
+}  // namespace tilewright

@@ -1,0 +1,108 @@
+#include "cli/tune_output.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cli/explanation.hpp"
+#include "device/arena.hpp"
+#include "tuner/frontier.hpp"
+
+namespace tilewright {
+namespace {
+
+Json json_of(const Frontier& frontier) {
+  Json json = frontier.problem;
+  json.erase("memory_limit");
+  for (const Frontier::Point& point : frontier.points) {
+    json["points"].push_back({{"memory_limit", point.limit},
+                              {"peak_bytes", point.peak_bytes},
+                              {"time_ms", point.time_ms},
+                              {"gains", point.gains}});
+  }
+  json["sufficient_limit"] = frontier.sufficient_limit();
+  return json;
+}
+
+Json json_of(const Outcome& outcome) {
+  Json json = outcome.problem;
+  json.update(counts({outcome}));
+  json.update({{"strategy", to_string(outcome.strategy)},
+               {"ranked", outcome.ranked},
+               {"timing", to_string(outcome.cache)},
+               {"finalists", outcome.finalists}});
+  json["best"] = outcome.best ? Json(*outcome.best) : Json();
+  if (outcome.best)
+    json.update({{"ceiling", outcome.ceiling.name}, {"ceiling_ms", outcome.ceiling.time_ms}});
+  if (!outcome.reference.empty()) json["reference"] = outcome.reference;
+  json["failures"] = Json::array();
+  for (const Evaluation& one : outcome.evaluations) {
+    if (!one.ok()) json["failures"].push_back(one);
+  }
+  return json;
+}
+
+}  // namespace
+
+Json counts(const std::vector<Outcome>& outcomes) {
+  double size = 0;
+  std::size_t evaluations = 0;
+  std::size_t reused = 0;
+  std::size_t right = 0;
+  for (const Outcome& one : outcomes) {
+    size += one.space_size;
+    evaluations += one.evaluations.size();
+    reused += one.reused;
+    right += std::ranges::count_if(one.evaluations, &Evaluation::ok);
+  }
+  return {
+      {"space_size", size <= 0x1p53 ? Json(static_cast<std::uint64_t>(size)) : Json(size)},
+      {"space_size_is_exact", size <= 0x1p53 && std::ranges::all_of(outcomes, &Outcome::counted)},
+      {"evaluations", evaluations},
+      {"reused", reused},
+      {"failed", evaluations - right}};
+}
+
+Json json_of(const std::vector<Outcome>& outcomes, const DeviceInfo& device) {
+  Json json = {{"device", device.name}};
+  json.update(counts(outcomes));
+  Json problems = Json::array();
+  for (const Outcome& outcome : outcomes) problems.push_back(json_of(outcome));
+  if (outcomes.size() == 1) json["best"] = problems[0]["best"];
+  json["problems"] = problems;
+  json["frontiers"] = Json::array();
+  for (const Frontier& frontier : frontiers(outcomes))
+    json["frontiers"].push_back(json_of(frontier));
+  return json;
+}
+
+void print_dry_run(const std::vector<Outcome>& outcomes, const Operations& known,
+                   const Selection& selection, const DeviceInfo& device, const CommonFlags& flags) {
+  const Room room = {
+      device, device.index == assumed_gpu().index ? device.total_bytes : free_bytes_of(device)};
+  Json json = json_of(outcomes, device);
+  if (!flags.json) fmt::print("Device: {}\n", flags.device_line(device));
+  for (std::size_t i = 0; i < outcomes.size(); ++i) {
+    const Outcome& outcome = outcomes[i];
+    const Operation& operation = find_operation(known, outcome.problem.op);
+    const Problem limited =
+        outcome.problem.limited_by_default(default_memory_limit(room.free_bytes));
+    const Config config = default_config(operation, limited, device, selection);
+    std::vector<Row> rows = {{"config", to_string(config)}};
+    json["problems"][i]["default"] = config;
+    json["problems"][i]["planned"] = outcome.planned;
+    if (const auto* const on_matrices = dynamic_cast<const MatrixOperation*>(&operation)) {
+      const Explanation explanation = explain(*on_matrices, limited, config);
+      rows = rows_of(explanation, room);
+      json["problems"][i]["default"] = json_of(explanation, room);
+    }
+    if (flags.json) continue;
+    fmt::print("\n{}: {}{:.0f} configurations, and up to {} to evaluate\n",
+               to_string(outcome.problem), outcome.counted ? "" : "about ", outcome.space_size,
+               outcome.planned);
+    print_table(rows, "  ");
+  }
+  if (flags.json) fmt::print("{}", indented(json));
+}
+
+}  // namespace tilewright

@@ -1,0 +1,20 @@
+// What `tune` prints, apart from its summary.
+#pragma once
+
+#include <vector>
+
+#include "cli/flags.hpp"
+#include "tuner/json.hpp"
+#include "tuner/tuner.hpp"
+
+namespace tilewright {
+
+/// `space_size`, `evaluations`, `reused` and `failed`, each summed.
+Json counts(const std::vector<Outcome>& outcomes);
+Json json_of(const std::vector<Outcome>& outcomes, const DeviceInfo& device);
+
+/// Explains the configuration that each search would start from.
+void print_dry_run(const std::vector<Outcome>& outcomes, const Operations& known,
+                   const Selection& selection, const DeviceInfo& device, const CommonFlags& flags);
+
+}  // namespace tilewright

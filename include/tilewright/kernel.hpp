@@ -1,0 +1,163 @@
+// Tuning your own kernel, and launching the winner.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <iterator>
+#include <memory>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+#include "tilewright/context.hpp"
+
+namespace tilewright {
+
+/// Texts other than names are Python expressions of the parameters and of `ProblemSize[i]`.
+struct KernelSpec {
+  struct Parameter {
+    std::string name;                  ///< The kernel gets it as a macro.
+    std::vector<std::int64_t> values;  ///< The first is the default.
+  };
+
+  std::string name;  ///< Of the `__global__` function.
+  std::string file;  ///< Its source.
+  std::vector<std::int64_t> problem_size;
+  std::vector<Parameter> parameters;
+  std::vector<std::string> conditions{};
+  std::vector<std::string> block;  ///< Threads, in up to three dimensions.
+  std::vector<std::string> grid;   ///< Blocks.
+  std::string shared_bytes = "0";
+  std::vector<std::string> compiler_options{};
+};
+
+namespace detail {
+
+struct ArgumentCopy;
+
+enum class Passing { scalar, input, output, constant };
+
+struct Bytes {
+  const void* data = nullptr;
+  std::size_t count = 0;
+  std::size_t element_bytes = 0;
+  char kind = 'V';  ///< 'f' for float and double, 'i' or 'u' for integers, and 'V' for the rest.
+};
+
+template <class T>
+Bytes bytes_of(const T* data, std::size_t count) {
+  static_assert(std::is_trivially_copyable_v<T> && !std::is_pointer_v<T>,
+                "arguments must be plain data");
+  constexpr char whole = std::is_signed_v<T> ? 'i' : 'u';
+  return {data, count, sizeof(T),
+          std::is_floating_point_v<T> ? 'f'
+          : std::is_integral_v<T>     ? whole
+                                      : 'V'};
+}
+
+template <class Array>
+Bytes bytes_of(const Array& array) {
+  return bytes_of(std::data(array), std::size(array));
+}
+
+std::shared_ptr<const ArgumentCopy> make_argument(Passing passing, const Bytes& initial,
+                                                  const Bytes& expected = {},
+                                                  const std::string& name = {});
+
+}  // namespace detail
+
+/// A copy of something that a kernel is tuned on. Make one with the functions in `arg`.
+using KernelArgument = std::shared_ptr<const detail::ArgumentCopy>;
+
+/// An array is any contiguous range in host memory, such as a vector or a span.
+namespace arg {
+
+template <class T>
+KernelArgument scalar(const T& value) {
+  return detail::make_argument(detail::Passing::scalar, detail::bytes_of(&value, 1));
+}
+
+template <class Array>
+KernelArgument input(const Array& values) {
+  return detail::make_argument(detail::Passing::input, detail::bytes_of(values));
+}
+
+/// It starts as NaN bytes, and must end as `expected`.
+template <class Array>
+KernelArgument output(const Array& expected) {
+  return detail::make_argument(detail::Passing::output, {}, detail::bytes_of(expected));
+}
+
+template <class Array>
+KernelArgument in_out(const Array& values, const Array& expected) {
+  return detail::make_argument(detail::Passing::output, detail::bytes_of(values),
+                               detail::bytes_of(expected));
+}
+
+/// For the `__constant__` variable of that name. It is not among the kernel's own arguments.
+template <class Array>
+KernelArgument constant(const std::string& name, const Array& values) {
+  return detail::make_argument(detail::Passing::constant, detail::bytes_of(values), {}, name);
+}
+
+}  // namespace arg
+
+struct TuneOptions {
+  /// A float or a double passes within absolute + relative |expected|. All else must be equal.
+  double absolute_tolerance = 1e-6;
+  double relative_tolerance = 1e-5;
+  std::size_t max_evaluations = 0;  ///< 0 for no limit.
+  double time_budget = 0;           ///< Seconds, or 0 for no limit.
+  double timeout = 60;              ///< Seconds for one configuration.
+  bool warm_cache = false;
+};
+
+struct TuneResult {
+  std::string config;  ///< As in "BLOCK=256,ITEMS=4".
+  double time_ms = 0;
+  double low_ms = 0;  ///< The 95% interval.
+  double high_ms = 0;
+  bool disturbed = false;  ///< By throttling, or by another process on the GPU.
+  std::size_t evaluations = 0;
+  std::vector<std::string> failures{};  ///< Each names a configuration, and the reason.
+};
+
+/// Searches in other processes, so no fault of a kernel touches this one, and adds the winner to
+/// the user's store. Throws if no configuration is right.
+TuneResult tune(Context& context, const KernelSpec& spec,
+                const std::vector<KernelArgument>& arguments, const TuneOptions& options = {});
+
+/// The best known configuration of a kernel, compiled and loaded. Keep it, and its context, until
+/// its launches are done.
+class TunedKernel {
+ public:
+  TunedKernel(Context& context, const KernelSpec& spec);
+  /// From a T1 file, for its own `ProblemSize` unless another is given.
+  TunedKernel(Context& context, const std::string& t1_file,
+              const std::vector<std::int64_t>& problem_size = {});
+
+  /// Its `config`, `match` and `stale`.
+  const Run& choice() const;
+
+  /// Only enqueues. The arguments are the kernel's own, and their sizes are checked.
+  template <class... Arguments>
+  void launch(CUstream_st* stream, const Arguments&... arguments) const {
+    launch_with(stream, {detail::Bytes{&arguments, 1, sizeof(Arguments)}...});
+  }
+
+  /// Fills a `__constant__` variable from host memory, before it returns.
+  template <class Array>
+  void set_constant(const std::string& name, const Array& values) const {
+    set_bytes(name, detail::bytes_of(values));
+  }
+
+ private:
+  void launch_with(CUstream_st* stream, std::initializer_list<detail::Bytes> arguments) const;
+  void set_bytes(const std::string& name, const detail::Bytes& values) const;
+
+  struct Loaded;
+  std::shared_ptr<const Loaded> loaded_;
+};
+
+}  // namespace tilewright

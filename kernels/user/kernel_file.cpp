@@ -1,0 +1,180 @@
+#include "kernels/user/kernel_file.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <regex>
+
+#include "device/user_source.hpp"
+#include "io/hash.hpp"
+#include "kernels/user/number_type.hpp"
+
+namespace tilewright {
+namespace {
+
+constexpr std::string_view macro_prefix = "TILEWRIGHT_VALUE_";
+constexpr std::size_t longest_name = 1024;
+
+/// They are often written for nvcc. NVRTC always optimises, has no host compiler, and takes C++17
+/// or later in the toolkit's headers.
+std::vector<std::string> options_for_nvrtc(const Field& list) {
+  std::vector<std::string> words;
+  for (const Field& option : list.items()) {
+    const std::string text = option.text();
+    const bool takes_value =
+        !words.empty() && !text.starts_with('-') && words.back().find('=') == std::string::npos;
+    if (!takes_value) words.emplace_back();
+    words.back() += takes_value && words.back().size() > 2 ? "=" + text : text;
+  }
+  std::vector<std::string> options;
+  for (const std::string& word : words) {
+    if (word.empty() || word.starts_with("-O") || word.starts_with("-Xcompiler") ||
+        word.starts_with("--compiler-options"))
+      continue;
+    const bool old = word.find("std") <= 2 &&
+                     (word.ends_with("++03") || word.ends_with("++11") || word.ends_with("++14"));
+    options.push_back(old ? "--std=c++17" : word);
+  }
+  return options;
+}
+
+bool divides_problem(const Field& kernel) {
+  const auto given = [&](const char* key) { return !kernel[key].items().empty(); };
+  return !given("GlobalSize") || given("GridDivX") || given("GridDivY") || given("GridDivZ");
+}
+
+std::vector<const Value*> variables_of(const Config& config, const python::Names& names) {
+  std::vector<const Value*> values;
+  values.reserve(names.variables.size());
+  for (const std::string& name : names.variables) values.push_back(&config.values.at(name));
+  return values;
+}
+
+}  // namespace
+
+KernelFile::KernelFile(const T1File& file, const Shape& size)
+    : names_(file.names(size)), divides_problem_(divides_problem(file.kernel())) {
+  const Field kernel = file.kernel();
+  if (const std::string language = kernel["Language"].text("CUDA");
+      language != "CUDA" && language != "cuda") {
+    kernel["Language"].refuse(fmt::format(
+        "is {}, and only CUDA can be run: --dry-run and --replay still work", language));
+  }
+  Hash hash;
+  for (std::size_t index = 0; index < 3; ++index) {
+    const Axis& axis = axes_.emplace_back(axis_of(kernel, index, size));
+    hash.add(axis.block.text()).add(axis.work.text());
+    for (const python::Expression& divisor : axis.divisors) hash.add(divisor.text());
+  }
+  shared_bytes_.push_back(kernel["SharedMemory"].expression(names_, "0"));
+  for (const Field& argument : kernel["Arguments"].items()) {
+    if (argument["MemoryType"].text("") != "Local") continue;
+    const std::string count = argument["Size"].expression(names_).text();
+    shared_bytes_.emplace_back(
+        fmt::format("({}) * {}", count, NumberType::of(argument).element_bytes()), names_,
+        argument.where());
+  }
+  for (const python::Expression& bytes : shared_bytes_) hash.add(bytes.text());
+
+  const std::filesystem::path path = file.resolve(kernel["KernelFile"].text());
+  source_ = user_source(read_user_source(path), path, options_for_nvrtc(kernel["CompilerOptions"]));
+  std::vector<std::string> types;
+  for (const Field& type : kernel["KernelTypeNames"].items()) types.push_back(type.text());
+  source_.name =
+      file.kernel_name() + (types.empty() ? "" : fmt::format("<{}>", fmt::join(types, ", ")));
+  if (source_.name.empty() || source_.name.size() > longest_name)
+    kernel["KernelName"].refuse("is empty, or too long");
+  add_wrapper();
+  hash_ = hash.add(source_hash(source_.files))
+              .add(source_.name)
+              .add(kernel["CompilerOptions"].dump())
+              .hex();
+}
+
+KernelFile::Axis KernelFile::axis_of(const Field& kernel, std::size_t index,
+                                     const Shape& size) const {
+  const std::string letter(1, "XYZ"[index]);
+  const auto required = [&](const char* key) {
+    return kernel[key][letter].expression(names_, index == 0 ? std::optional<std::string>() : "1");
+  };
+  const python::Expression block = required("LocalSize");
+  if (!divides_problem_) {
+    const bool counts_threads = kernel["GlobalSizeType"].text("CUDA") == "OpenCL";
+    return {block, required("GlobalSize"), std::vector(counts_threads ? 1 : 0, block)};
+  }
+  if (!kernel["ProblemSize"].present())
+    kernel["ProblemSize"].refuse("is missing: give it, or GlobalSize with no GridDiv");
+  Axis axis = {
+      block,
+      {index < size.size() ? fmt::format("ProblemSize[{}]", index) : "1", names_, kernel.where()},
+      {}};
+  for (const Field& divisor : kernel["GridDiv" + letter].items())
+    axis.divisors.push_back(divisor.expression(names_));
+  if (axis.divisors.empty()) axis.divisors.push_back(block);
+  return axis;
+}
+
+// A macro on the command line would also act on NVRTC's own header, where a name such as `n` does
+// harm. So each value arrives under a prefix, and gets its name just before the user's file.
+void KernelFile::add_wrapper() {
+  for (const std::string& name :
+       split("block_size_x block_size_y block_size_z grid_size_x grid_size_y grid_size_z", ' ')) {
+    // Kernel Tuner defines these too. KTT does not, so its kernels may use them as variables.
+    const bool used = source_.files.at(source_.file).find(name) != std::string::npos;
+    if (used && divides_problem_ && !names_.lists.contains(name)) launch_macros_.push_back(name);
+  }
+  std::string wrapper = "#define kernel_tuner 1\n";
+  for (const std::string& name : names_.variables) {
+    // As in Kernel Tuner, because `#pragma unroll` wants a constant and not a macro.
+    wrapper += name.find("loop_unroll_factor") != std::string::npos
+                   ? fmt::format("constexpr int {1} = {0}{1};\n", macro_prefix, name)
+                   : fmt::format("#define {1} {0}{1}\n", macro_prefix, name);
+  }
+
+  source_.files["tilewright/parameters.cuh"] =
+      wrapper + fmt::format("#include \"{}\"\n", source_.file);
+  source_.file = "tilewright/parameters.cuh";
+}
+
+KernelSource KernelFile::source(const Config& config) const {
+  KernelSource result = source_;
+  for (const auto& [name, value] : config.values) {
+    // A tool that rewrites best.json may have turned 2.0 into 2.
+    const bool lost_its_point = std::holds_alternative<std::int64_t>(value) &&
+                                std::holds_alternative<double>(names_.lists.at(name).front());
+    const std::string text = format_value(value) + (lost_its_point ? ".0" : "");
+    result.macros[std::string(macro_prefix) + name] = text;
+    if (result.name.find('<') == std::string::npos) continue;
+    result.name = std::regex_replace(result.name, std::regex("\\b" + name + "\\b"), text,
+                                     std::regex_constants::format_sed);
+  }
+  try {
+    for (const std::string& name : launch_macros_) {
+      const Dimensions launch = dimensions(config);
+      result.macros[name] =
+          std::to_string((name[0] == 'g' ? launch.grid : launch.block).at(name.back() - 'x'));
+    }
+  } catch (const InputError&) {
+    // The configuration then fails by itself, and the search goes on.
+  }
+  return result;
+}
+
+Dimensions KernelFile::dimensions(const Config& config) const {
+  const std::vector<const Value*> values = variables_of(config, names_);
+  Dimensions result;
+  for (std::size_t i = 0; i < axes_.size(); ++i) {
+    result.block.at(i) = axes_[i].block.whole(values);
+    std::int64_t blocks = axes_[i].work.whole(values);
+    for (const python::Expression& divisor : axes_[i].divisors) {
+      const std::int64_t by = divisor.whole(values);
+      blocks = by > 0 && blocks > 0 ? (blocks - 1) / by + 1 : 0;
+    }
+    result.grid.at(i) = blocks;
+  }
+  for (const python::Expression& bytes : shared_bytes_)
+    result.shared_bytes += std::clamp<std::int64_t>(bytes.whole(values), -1, gib);
+  return result;
+}
+
+}  // namespace tilewright

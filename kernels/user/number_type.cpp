@@ -1,0 +1,98 @@
+#include "kernels/user/number_type.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+namespace tilewright {
+namespace {
+
+constexpr std::int64_t largest_custom_type = mib;
+
+template <class T>
+T read(const std::byte* from) {
+  T value{};
+  std::memcpy(&value, from, sizeof(T));
+  return value;
+}
+
+template <class T>
+void write(T value, std::byte* to) {
+  std::memcpy(to, &value, sizeof(T));
+}
+
+// Neither g++ 12 nor clang 14 has a 16-bit float on every processor.
+double from_half(std::uint16_t bits) {
+  const int exponent = bits >> 10 & 31;
+  const int fraction = bits & 1023;
+  const double size =
+      exponent == 31 ? (fraction == 0 ? INFINITY : NAN)
+                     : std::ldexp(exponent == 0 ? 2 * fraction : 1024 + fraction, exponent - 25);
+  return bits >> 15 == 0 ? size : -size;
+}
+
+std::uint16_t to_half(double value) {
+  const double size = std::min(std::abs(value), 0x1p16);
+  const int exponent = size < 0x1p-14 ? -14 : std::ilogb(size);
+  // The leading 1, and any carry from rounding, add into the exponent's field.
+  const int bits =
+      ((exponent + 14) << 10) + static_cast<int>(std::nearbyint(std::ldexp(size, 10 - exponent)));
+  return static_cast<std::uint16_t>(bits | (std::signbit(value) ? 0x8000 : 0));
+}
+
+}  // namespace
+
+NumberType NumberType::of(const Field& argument) {
+  const std::string name = argument["Type"].text();
+  if (name == "bool") return {'b', 1};
+  if (name == "int" || name == "uint") return {name[0], 4};
+  if (name == "custom") {
+    const std::int64_t size = argument["TypeSize"].expression({}).whole();
+    if (size < 1 || size > largest_custom_type)
+      argument["TypeSize"].refuse("must be from 1 byte to 1 MiB");
+    return {'V', 1, size};
+  }
+  for (const int bytes : {1, 2, 4, 8}) {
+    if (name == fmt::format("int{}", 8 * bytes) || name == fmt::format("uint{}", 8 * bytes))
+      return {name[0], bytes};
+  }
+  for (const auto& [base, bytes] : {std::pair{"half", 2}, {"float", 4}, {"double", 8}}) {
+    for (const int lanes : {1, 2, 4, 8, 16}) {
+      if (name == base + (lanes == 1 ? "" : std::to_string(lanes))) return {'f', bytes, lanes};
+    }
+  }
+  argument["Type"].refuse(fmt::format(
+      "is {}: use one such as float, double, half, float4, int32, uint8, bool or custom", name));
+}
+
+double NumberType::load(const std::byte* from) const {
+  if (kind == 'f')
+    return bytes == 2   ? from_half(read<std::uint16_t>(from))
+           : bytes == 4 ? read<float>(from)
+                        : read<double>(from);
+  std::uint64_t bits = 0;
+  std::memcpy(&bits, from, bytes);
+  const int spare = 64 - 8 * bytes;
+  return kind == 'i' ? static_cast<double>(static_cast<std::int64_t>(bits << spare) >> spare)
+                     : static_cast<double>(bits);
+}
+
+void NumberType::store(const Value& value, std::byte* to) const {
+  const python::Object number = python::of_value(value);
+  const double real = number.as_real();
+  if (kind == 'f') {
+    bytes == 2   ? write(to_half(real), to)
+    : bytes == 4 ? write(static_cast<float>(real), to)
+                 : write(real, to);
+    return;
+  }
+  std::int64_t whole = number.type == python::Object::Type::whole
+                           ? number.whole
+                           : static_cast<std::int64_t>(std::clamp(real, -0x1p63, 0x1p63 - 1024));
+  if (kind == 'b') whole = real != 0 ? 1 : 0;
+  std::memcpy(to, &whole, bytes);
+}
+
+}  // namespace tilewright

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstddef>
+
+#include "kernels/user/t1_file.hpp"
+
+namespace tilewright {
+
+/// An argument's `Type`. One such as float4 has four lanes, each of which is one number.
+struct NumberType {
+  char kind;  ///< 'f', 'i', 'u', 'b', or 'V' for the bytes of a custom type.
+  int bytes;
+  std::int64_t lanes = 1;
+
+  static NumberType of(const Field& argument);
+
+  std::int64_t element_bytes() const { return bytes * lanes; }
+  double load(const std::byte* from) const;
+  /// Converts as C does.
+  void store(const Value& value, std::byte* to) const;
+};
+
+}  // namespace tilewright

@@ -1,0 +1,173 @@
+// A user's own kernel, from its T1 file or from C++ to the program that launches the winner.
+#include <cuda_runtime_api.h>
+
+#include <map>
+
+#include "device/gpu_monitor.hpp"
+#include "io/files.hpp"
+#include "support/support.hpp"
+#include "tilewright/tilewright.hpp"
+#include "tuner/json.hpp"
+
+namespace tilewright::test {
+namespace {
+
+using nlohmann::json;
+using testing::AllOf;
+
+void copy_examples() {
+  shell("cp " TILEWRIGHT_SOURCE_DIR "/examples/saxpy.* " TILEWRIGHT_SOURCE_DIR "/examples/*.cu .");
+}
+
+const std::string build_with_nvcc = TILEWRIGHT_NVCC
+    " -ccbin " TILEWRIGHT_HOST_COMPILER " -std=c++17 -I. launch_with_header.cu -o saxpy";
+
+TEST(UserKernels, AWinnerFromAGpuIsFoundAndExportedWithoutOne) {
+  copy_examples();
+  const Entry entry = {.problem = {"saxpy", "user", {16777216}},
+                       .config = {"saxpy", {{"BLOCK", 128}, {"ITEMS", 4}}},
+                       .dimensions = Dimensions{{32768, 1, 1}, {128, 1, 1}}};
+  replace_file(scratch() / "mine/best.json",
+               to_json_text({{"Some GPU", "", "", ""},
+                             {entry, {.problem = parse_problem("gemm/f32/8x8x8/device")}}}));
+
+  const json best = json_of("tilewright best saxpy.json --shape 1000 --configs mine --json");
+  EXPECT_EQ(best["config"]["ITEMS"], 4);
+  EXPECT_EQ(best["launch"]["grid"], json({2, 1, 1}));
+  EXPECT_EQ(json_of("tilewright export saxpy.json mine")["entries"].size(), 1U);
+  const Finished built =
+      shell("tilewright export mine saxpy.json --format header -o tuned.hpp && " + build_with_nvcc +
+            " -c");
+  EXPECT_EQ(built.status, 0) << built.err;
+  expect_refused("tilewright export mine saxpy.json -o saxpy.json", "another name");
+}
+
+TEST(UserKernels, WithoutAGpuEachWayOfRunningOneSaysSo) {
+  copy_examples();
+  expect_refused("CUDA_VISIBLE_DEVICES= tilewright tune saxpy.json", "needs an NVIDIA GPU");
+  expect_refused("CUDA_VISIBLE_DEVICES= tilewright profile saxpy.json", "needs an NVIDIA GPU");
+  EXPECT_THAT(shell("CUDA_VISIBLE_DEVICES= example-tune_kernel").err,
+              HasSubstr("needs an NVIDIA GPU"));
+  EXPECT_THAT(shell("CUDA_VISIBLE_DEVICES= tilewright-bench saxpy.json").out,
+              testing::ContainsRegex("saxpy/user/16777216/device/tuned.*needs a GPU"));
+  EXPECT_GT(json_of("CUDA_VISIBLE_DEVICES= tilewright tune map --dry-run --json")["space_size"], 0);
+}
+
+TEST(UserKernels, AProgramThatTunesCanBeItsOwnWorkerWithoutRunningItsMain) {
+  const Finished run = shell("example-tune_kernel --tilewright-worker absent.json");
+  EXPECT_EQ(run.err, "tilewright: cannot read absent.json: No such file or directory\n");
+}
+
+class GpuUserKernels : public Gpu {};
+
+TEST_F(GpuUserKernels, EachMisdeedIsRecordedWithItsReasonAndTheRightConfigurationWins) {
+  replace_file(scratch() / "k.cu", R"(
+    __constant__ float scale[2];
+    extern "C" __global__ void misdeeds(const float* in, float* out, int n) {
+      const int i = blockIdx.x * blockDim.x + threadIdx.x;
+      if (MODE == 2 && i == 0) out[n] = 1;
+      if (MODE == 3) out[i + (1LL << 40)] = 1;
+      if (MODE == 4) __trap();
+      for (int ms = 0; MODE == 5 && i == 0 && ms < 6000; ++ms) __nanosleep(1000000);
+    #if MODE == 6
+      not CUDA;
+    #endif
+      if (MODE == 7 && i % 2 == 1) return;
+      for (int step = 0; MODE == 0 && step < 100; ++step) __nanosleep(1000);
+      out[i] += scale[1] * in[i];
+    })");
+  replace_file(scratch() / "p.json", R"j({
+    "ConfigurationSpace": {"TuningParameters": [{"Name": "MODE", "Type": "int", "Values": "[0, 2, 3, 4, 5, 6, 7, 8, 1]"}]},
+    "KernelSpecification": {"Language": "CUDA", "KernelName": "misdeeds", "KernelFile": "k.cu", "GlobalSize": {"X": "4096"}, "LocalSize": {"X": "2048 if MODE == 8 else 256"},
+      "Arguments": [{"Name": "in", "Type": "float", "MemoryType": "Vector", "AccessType": "ReadOnly", "Size": 1048576, "FillType": "Random"},
+                    {"Name": "out", "Type": "float", "MemoryType": "Vector", "Size": 1048576, "FillValue": 1},
+                    {"Name": "scale", "Type": "float", "MemoryType": "Symbol", "Size": 2, "FillValue": 3},
+                    {"Name": "n", "Type": "int32", "MemoryType": "Scalar", "FillValue": 1048576}]}})j");
+  const json run = json_of("tilewright tune p.json --timeout 4s --json");
+  EXPECT_EQ(run["best"]["config"]["MODE"], 1);
+  EXPECT_EQ(run["problems"][0]["reference"], "default configuration");
+  std::map<int, std::string> failures;
+  for (const json& one : run["problems"][0]["failures"])
+    failures[one["config"]["MODE"]] =
+        one["status"].get<std::string>() + ": " + one["reason"].get<std::string>();
+  using testing::ContainsRegex;
+  EXPECT_THAT(failures, testing::ElementsAre(
+                            testing::Pair(2, "incorrect: it wrote outside out"),
+                            testing::Pair(3, ContainsRegex("^failed: .*illegal")),
+                            testing::Pair(4, ContainsRegex("^failed: ")),
+                            testing::Pair(5, ContainsRegex("^timed_out: ")),
+                            testing::Pair(6, ContainsRegex(R"(^compile_failed: .*k.cu\(10\))")),
+                            testing::Pair(7, ContainsRegex(R"(^incorrect: out\[1\] is 1 )")),
+                            testing::Pair(8, ContainsRegex("^failed: a block of 2048"))));
+  EXPECT_EQ(json_of("tilewright tune p.json --timeout 4s --json")["reused"], 9);
+}
+
+TEST_F(GpuUserKernels, TheExamplesWinnerIsProfiledBenchmarkedAndLaunchedBothWays) {
+  copy_examples();
+  const json best = json_of("tilewright tune saxpy.json --max-evals 12 --json")["best"];
+  const std::string config =
+      "BLOCK=" + best["config"]["BLOCK"].dump() + ",ITEMS=" + best["config"]["ITEMS"].dump();
+  EXPECT_GT(best["conditions"]["sm_mhz"], 0);
+  EXPECT_THAT(shell("tilewright profile saxpy.json").out, HasSubstr(config));
+  EXPECT_THAT(
+      shell("tilewright-bench saxpy.json --benchmark_filter=tuned --benchmark_min_time=0.01").out,
+      HasSubstr(config));
+  EXPECT_EQ(shell("example-launch_tuned && echo right").out, config + " (match: exact)\nright\n");
+  EXPECT_EQ(shell("tilewright export saxpy.json --format header -o tuned.hpp && " +
+                  build_with_nvcc + " && ./saxpy && echo right")
+                .out,
+            config + "\nright\n");
+}
+
+TEST_F(GpuUserKernels, AreTunedAndLaunchedFromAProgramThatAlreadyUsesCuda) {
+  const auto device = open_device(describe_device(0));
+  const Memory on_gpu = device->allocate(1000 * sizeof(int), Place::device);
+  replace_file(scratch() / "k.cu", R"(__constant__ int step[1];
+    __global__ void count(int* out, int n) { int i = blockIdx.x * B + threadIdx.x; if (B == 64) __trap(); if (i < n - (B == 32)) out[i] = i * step[0]; })");
+  const KernelSpec spec = {.name = "count",
+                           .file = scratch() / "k.cu",
+                           .problem_size = {1000},
+                           .parameters = {{"B", {32, 64, 128}}},
+                           .block = {"B"},
+                           .grid = {"999 // B + 1"}};
+  std::vector<int> expected(1000);
+  for (int i = 0; i < 1000; ++i) expected[i] = 3 * i;
+
+  Context context({.device = 0});
+  const TuneResult result =
+      tune(context, spec,
+           {arg::output(expected), arg::scalar(1000), arg::constant("step", std::array{3})});
+  EXPECT_EQ(result.config, "B=128");
+  EXPECT_THAT(result.failures,
+              testing::ElementsAre(HasSubstr("[999] is -1 and should be 2997"), HasSubstr("B=64")));
+
+  const TunedKernel kernel(context, spec);
+  EXPECT_EQ(kernel.choice().match, Match::exact);
+  EXPECT_FALSE(kernel.choice().stale);
+  EXPECT_THAT(refusal([&] { kernel.launch(nullptr, on_gpu.get(), 1000L); }),
+              HasSubstr("argument 2 has 8 bytes"));
+  kernel.set_constant("step", std::array{3});
+  kernel.launch(nullptr, on_gpu.get(), 1000);
+  std::vector<int> actual(1000);
+  ASSERT_EQ(cudaMemcpy(actual.data(), on_gpu.get(), 1000 * sizeof(int), cudaMemcpyDefault),
+            cudaSuccess);
+  EXPECT_EQ(actual, expected);
+}
+
+TEST_F(GpuUserKernels, AnotherProcessOnTheGpuFlagsTheResult) {
+  const Memory ours = open_device(describe_device(0))->allocate(1, Place::device);
+  if (!read_conditions(describe_device(0), 1)) GTEST_SKIP() << "needs NVML";
+  copy_examples();
+  EXPECT_THAT(shell("tilewright tune saxpy.json --shape 1000 --max-evals 1").out,
+              AllOf(HasSubstr("Disturbed"), HasSubstr("other process"),
+                    HasSubstr("compared with the default configuration")));
+  EXPECT_EQ(json_of("tilewright export")["entries"][0]["disturbed"], true);
+}
+
+TEST_F(GpuUserKernels, TheExampleTunesFromCxx) {
+  copy_examples();
+  EXPECT_THAT(shell("example-tune_kernel").out, HasSubstr(" takes "));
+}
+
+}  // namespace
+}  // namespace tilewright::test

@@ -1,0 +1,58 @@
+#include "tuner/finals.hpp"
+
+#include "support/support.hpp"
+
+namespace tilewright::test {
+namespace {
+
+Evaluation timed(const std::vector<double>& samples, std::size_t peak_bytes = 0) {
+  return {.timing = summarise(samples), .peak_bytes = peak_bytes};
+}
+
+TEST(Finals, AreTheFewCloseToTheFastestWithTheMostFrugalOfThem) {
+  const std::vector<Evaluation> finalists = choose_finalists({timed({150}, 1),
+                                                              timed({104}, 9),
+                                                              timed({100}, 9),
+                                                              timed({101}, 9),
+                                                              timed({102}, 9),
+                                                              timed({105}, 2),
+                                                              {.status = Status::incorrect}});
+  std::vector<double> times(finalists.size());
+  std::ranges::transform(finalists, times.begin(), &Evaluation::cost_ms);
+  EXPECT_THAT(times, testing::ElementsAre(100, 101, 102, 105));
+}
+
+TEST(Finals, TakeTurnsSoThatADriftFavoursNobody) {
+  double drift = 0;  // One after the other, the first would seem 10% faster than the second.
+  const std::vector<Evaluation> results =
+      run_final(2, [&](std::size_t i) { return timed({(i == 0 ? 103 : 100) + ++drift}); });
+  EXPECT_EQ(results[0].timing.samples, 10);
+  EXPECT_LT(results[1].cost_ms(), results[0].cost_ms());
+}
+
+TEST(Finals, AmongStatisticalTiesTheLeastMemoryWins) {
+  const Evaluation fastest = timed({99, 100, 101}, 64);
+  EXPECT_EQ(choose_winner({fastest, timed({100.5, 101, 102}, 16)}).peak_bytes, 16U);
+  EXPECT_EQ(choose_winner({fastest, timed({101.2, 101.3, 101.4}, 16)}).peak_bytes, 64U);
+  EXPECT_EQ(choose_winner({fastest, timed({90, 107, 130}, 16)}).peak_bytes, 64U);
+}
+
+TEST(Finals, ThrottlingIsWaitedOutButNotForEver) {
+  for (const int throttled_turns : {1, 1000}) {
+    int turns = 0;
+    const Evaluation result = run_final(1, [&](std::size_t) {
+                                Evaluation one = timed({1});
+                                one.conditions = Conditions{1980};
+                                if (turns++ < throttled_turns)
+                                  one.conditions = Conditions{900, 0, {"heat"}};
+                                return one;
+                              }).at(0);
+    EXPECT_EQ(turns, throttled_turns == 1 ? 20 : 30);
+    EXPECT_EQ(to_string(*result.conditions),
+              throttled_turns == 1 ? "1980 MHz" : "900 MHz, throttled by heat");
+    EXPECT_EQ(result.conditions->disturbed(), throttled_turns > 1);
+  }
+}
+
+}  // namespace
+}  // namespace tilewright::test

@@ -1,0 +1,184 @@
+// Bayesian optimisation: after a few random points, always the one whose expected improvement on
+// the best so far is the largest. The model learns the *rank* of a time. So a failure is simply
+// last, and one configuration that is a hundred times slower does not flatten the rest.
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <numeric>
+
+#include "tuner/search/gaussian_process.hpp"
+#include "tuner/search/search.hpp"
+
+namespace tilewright {
+namespace {
+
+constexpr std::size_t random_starts = 10;
+constexpr std::size_t most_candidates = 20'000;
+constexpr std::size_t sampled_candidates = 12'000;
+constexpr std::size_t most_observations = 300;  // The model's cost grows with their square.
+constexpr float least_gain = 0.2F;  // Worth going for, in standard deviations of the ranks.
+
+float expected_improvement(float gain, float deviation) {
+  const float z = gain / deviation;
+  if (z < -8) return 1e-20F / -z;  // The two terms would cancel. This keeps the order.
+  return gain * std::erfc(-z / std::numbers::sqrt2_v<float>) / 2 +
+         deviation * std::exp(-z * z / 2) * std::numbers::inv_sqrtpi_v<float> /
+             std::numbers::sqrt2_v<float>;
+}
+
+class Guided final : public Search {
+ public:
+  Guided(const Domain& domain, const SearchOptions& options)
+      : domain_(domain), random_(options.seed), model_(domain.axes()) {
+    if (options.has_default) starts_.push_back(domain.at(0));
+    std::set<Point> drawn(starts_.begin(), starts_.end());
+    for (std::optional<Point> point;
+         starts_.size() < random_starts && (point = draw_unseen(domain, drawn, random_));) {
+      drawn.insert(starts_.emplace_back(*point));
+    }
+  }
+
+  std::optional<Point> next() override {
+    std::optional<Point> point =
+        path_.size() < starts_.size() ? starts_[path_.size()] : most_promising();
+    if (point) taken_.insert(path_.emplace_back(*point));
+    return point;
+  }
+
+  void tell(double time_ms) override { times_.push_back(time_ms); }
+  bool knows_its_path() const override { return false; }
+
+  std::vector<Point> likely_next(std::size_t count) const override {
+    if (path_.size() <= starts_.size())
+      return {starts_.begin() + std::ssize(path_),
+              starts_.begin() + std::min(starts_.size(), path_.size() + count)};
+    std::vector<Point> points;
+    for (const int candidate : top_candidates(count)) points.push_back(candidates_[candidate]);
+    return points;
+  }
+
+ private:
+  std::optional<Point> most_promising() {
+    if (domain_.counted() && static_cast<double>(path_.size()) >= domain_.size())
+      return std::nullopt;
+    if (steps_to_refit_-- == 0) refit();
+
+    const Eigen::VectorXf targets = ranks();
+    const GaussianProcess::Prediction predicted = model_.predict(targets);
+    const float to_beat = targets.minCoeff() - least_gain;
+    for (int i = 0; i < std::ssize(scores_); ++i) {
+      if (scores_[i] >= 0)
+        scores_[i] = std::max(
+            0.0F, expected_improvement(to_beat - predicted.mean[i], predicted.deviation[i]));
+    }
+    const auto best = static_cast<int>(std::ranges::max_element(scores_) - scores_.begin());
+    if (scores_[best] < 0) return draw_unseen(domain_, taken_, random_);
+    scores_[best] = -1;
+    model_.observe(best);
+    modelled_.push_back(path_.size());
+    return candidates_[best];
+  }
+
+  /// Of the modelled times, with a mean of 0 and a deviation of at most 1.
+  Eigen::VectorXf ranks() const {
+    Eigen::ArrayXd times(modelled_.size());
+    for (int i = 0; i < times.size(); ++i) times[i] = times_[modelled_[i]];
+    Eigen::VectorXf centred(times.size());
+    for (int i = 0; i < times.size(); ++i)
+      centred[i] = static_cast<float>((times < times[i]).count() - (times > times[i]).count());
+    return centred.normalized() * std::sqrt(static_cast<float>(times.size()));
+  }
+
+  void refit() {
+    modelled_.resize(path_.size());
+    std::iota(modelled_.begin(), modelled_.end(), 0);
+    std::ranges::stable_sort(modelled_, {}, [&](std::size_t step) { return times_[step]; });
+    if (modelled_.size() > most_observations) {
+      std::shuffle(modelled_.begin() + most_observations / 2, modelled_.end(), random_);
+      modelled_.resize(most_observations);
+    }
+    std::vector<Point> points;
+    for (const std::size_t step : modelled_) points.push_back(path_[step]);
+    model_.learn(points, ranks());
+
+    const std::set<Point> others = choose_candidates(points);
+    std::vector<int> observed(points.size());
+    std::iota(observed.begin(), observed.end(), 0);
+    candidates_ = std::move(points);
+    scores_.assign(candidates_.size(), -1);
+    std::ranges::set_difference(others, taken_, std::back_inserter(candidates_));
+    scores_.resize(candidates_.size(), 0);
+
+    steps_to_refit_ = static_cast<int>(observed.size() / (observed.size() < 60 ? 8 : 4));
+    model_.condition(candidates_, observed, steps_to_refit_ + 1);
+  }
+
+  /// All points, or else the last favourites, variations on the fastest, and a random sample.
+  std::set<Point> choose_candidates(const std::vector<Point>& fastest_first) {
+    std::set<Point> chosen;
+    if (domain_.listed() && domain_.size() <= most_candidates) {
+      for (std::uint64_t i = 0; static_cast<double>(i) < domain_.size(); ++i)
+        chosen.insert(domain_.at(i));
+      return chosen;
+    }
+    std::vector<Point> parents;
+    for (const int candidate : top_candidates(sampled_candidates / 6))
+      chosen.insert(candidates_[candidate]);
+    for (const int candidate : top_candidates(10)) parents.push_back(candidates_[candidate]);
+    parents.insert(parents.end(), fastest_first.begin(),
+                   fastest_first.begin() + std::min<std::size_t>(10, fastest_first.size()));
+    for (std::size_t tries = 0; tries < sampled_candidates; ++tries) {
+      // The best point gets a share of its own.
+      const Point point =
+          varied(tries % 4 == 0 ? fastest_first[0] : parents[random_() % parents.size()]);
+      if (!chosen.contains(point) && domain_.contains(point)) chosen.insert(point);
+    }
+    // Where conditions are rarely met, drawing is what takes the time.
+    const std::size_t draws =
+        domain_.counted() ? sampled_candidates - std::min(sampled_candidates / 3 * 2, chosen.size())
+                          : 500;
+    std::optional<Point> point;
+    for (std::size_t i = 0; i < draws && (point = domain_.draw(random_)); ++i)
+      chosen.insert(*point);
+    return chosen;
+  }
+
+  Point varied(Point point) {
+    for (std::uint64_t changes = 1 + random_() % 4; changes > 0; --changes) {
+      const std::size_t axis = random_() % point.size();
+      point[axis] = static_cast<int>(random_() % domain_.axes()[axis].values.size());
+    }
+    return point;
+  }
+
+  std::vector<int> top_candidates(std::size_t count) const {
+    std::vector<int> open;
+    for (int i = 0; i < std::ssize(scores_); ++i) {
+      if (scores_[i] >= 0) open.push_back(i);
+    }
+    const auto end = open.begin() + std::min(count, open.size());
+    std::ranges::partial_sort(open, end, std::greater(), [&](int i) { return scores_[i]; });
+    return {open.begin(), end};
+  }
+
+  const Domain& domain_;
+  Random random_;
+  std::vector<Point> starts_;
+  std::vector<Point> path_;
+  std::vector<double> times_;  ///< Along the path.
+  std::set<Point> taken_;
+
+  GaussianProcess model_;
+  std::vector<std::size_t> modelled_;  ///< The steps of the path that it knows, in its order.
+  std::vector<Point> candidates_;
+  std::vector<float> scores_;  ///< By candidate. Negative for one that has been taken.
+  int steps_to_refit_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Search> guided_search(const Domain& domain, const SearchOptions& options) {
+  return std::make_unique<Guided>(domain, options);
+}
+
+}  // namespace tilewright
