@@ -35,8 +35,15 @@ void replay(const std::string& path, const ProblemFlags& problem, SearchOptions 
     throw InputError(fmt::format("--repeats is {}: give 1 to 10000", repeats));
   const Replay recorded(choose(read_recordings(path), problem));
   const Domain& domain = recorded.domain();
-  if (const UserKernel* const kernel = problem.user_kernel())
+  if (const UserKernel* const kernel = problem.user_kernel()) {
+    const python::Names names = kernel->file().names(kernel->problem().shape);
+    for (const auto& [name, value] : domain.config(domain.at(0)).values) {
+      if (!names.lists.contains(name))
+        throw InputError(fmt::format("{} is of another problem: {} has no parameter {}", path,
+                                     *problem.op, name));
+    }
     search = kernel->file().with_its_budget(search, domain.size());
+  }
 
   std::vector<Evaluation> first;
   double mean_score = 0;

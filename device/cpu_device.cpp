@@ -74,7 +74,7 @@ class InlineStream : public Stream {
 
  protected:
   /// Like `call`, but the task runs even after another has failed.
-  virtual void post(std::function<void()> task) { task(); }
+  virtual void post(std::function<void()>&& task) { task(); }
 };
 
 /// Queues its work for a thread of its own. Once a task has thrown, the rest are skipped, and every
@@ -109,7 +109,7 @@ class ThreadStream final : public InlineStream {
     return failure_;
   }
 
-  void post(std::function<void()> task) override {
+  void post(std::function<void()>&& task) override {
     std::unique_lock lock(mutex_);
     changed_.wait(lock, [&] { return tasks_.size() < queue_limit; });
     tasks_.push_back(std::move(task));

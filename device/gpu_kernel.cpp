@@ -19,6 +19,7 @@ bool launchable(const Geometry& geometry, const DeviceInfo& gpu) {
 GpuKernel::GpuKernel(const KernelSource& source, const DeviceInfo& gpu) : name_(source.name) {
   // CUDA loads lazily and may read the code for as long as the library lives.
   const auto cubin = std::make_shared<Cubin>(compile(source, gpu.capability));
+  code_ = cubin->code;
   cudaLibrary_t library = nullptr;
   check(cudaLibraryLoadData(&library, cubin->code.data(), nullptr, nullptr, 0, nullptr, nullptr, 0),
         "loading " + name_);
@@ -75,7 +76,11 @@ std::vector<std::size_t> GpuKernel::parameter_bytes() const {
 std::span<std::byte> GpuKernel::variable(const std::string& name) const {
   void* address = nullptr;
   std::size_t bytes = 0;
-  const cudaError_t status = cudaLibraryGetGlobal(&address, &bytes, library_.get(), name.c_str());
+  // Within a namespace it is mangled, as in _ZN5space4nameE.
+  const std::size_t ending = code_.find(fmt::format("{}{}E{}", name.size(), name, '\0'));
+  const std::size_t start = ending == std::string_view::npos ? ending : code_.rfind("_ZN", ending);
+  const char* const symbol = start == std::string_view::npos ? name.c_str() : &code_[start];
+  const cudaError_t status = cudaLibraryGetGlobal(&address, &bytes, library_.get(), symbol);
   if (status != cudaErrorSymbolNotFound) check(status, "finding " + name);
   if (status == cudaSuccess) return {static_cast<std::byte*>(address), bytes};
   cudaGetLastError();

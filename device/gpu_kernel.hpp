@@ -43,6 +43,7 @@ class GpuKernel {
  private:
   std::string name_;
   std::shared_ptr<CUlib_st> library_;
+  std::string_view code_;  ///< The library keeps it.
   CUkern_st* kernel_ = nullptr;
   int most_threads_ = 0;
   int most_shared_bytes_ = 0;

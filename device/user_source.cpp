@@ -40,7 +40,7 @@ SourceFiles familiar_headers() {
       "0x1p-52\n";
   files["climits"] = files["limits.h"] = "#include <cuda/std/climits>\n";
   files["cstddef"] = files["stddef.h"] = "namespace std { using ::size_t; using ::ptrdiff_t; }\n";
-  files["cstdint"] = files["stdint.h"] =
+  files["cstdint"] = files["stdint.h"] = files["inttypes.h"] =
       "#include <cstddef>\n#include <cuda/std/cstdint>\n" +
       for_each_name("int8_t int16_t int32_t int64_t uint8_t uint16_t uint32_t uint64_t uintptr_t",
                     "using cuda::std::{0};\nnamespace std {{ using ::{0}; }}\n");

@@ -110,9 +110,8 @@ void read_header(NpyFile& npy) {
 
   const std::string digits = read_at(npy.file, start.size(), major == 1 ? 2 : 4);
   std::size_t length = 0;
-  for (auto digit = digits.rbegin(); digit != digits.rend(); ++digit) {
-    length = length << 8 | static_cast<unsigned char>(*digit);
-  }
+  for (std::size_t i = 0; i < digits.size(); ++i)
+    length |= std::size_t{static_cast<unsigned char>(digits[i])} << (8 * i);
   if (length > longest_header) throw InputError("its header is over the limit of 1 MiB");
   npy.data_offset = start.size() + digits.size() + length;
   const std::string dictionary = read_at(npy.file, npy.data_offset - length, length);

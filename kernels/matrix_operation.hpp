@@ -52,7 +52,7 @@ class MatrixOperation : public Operation {
   virtual Operands operands(const Shape& shape) const = 0;
   /// The other way round. Sides that the operation does not have are 0.
   virtual std::array<Index, 3> sides(const Operands& operands) const = 0;
-  Shape shape_of(const Operands& operands) const;
+  Shape shape_of(const Operands& matrices) const;
   /// What the operands take together.
   std::size_t resident_bytes(const Problem& problem) const;
 
@@ -73,7 +73,7 @@ class MatrixOperation : public Operation {
                  const DeviceInfo& device) const final;
 
  protected:
-  virtual SourceFiles source_files(const Variant& variant) const;
+  virtual SourceFiles source_files(const Variant& own) const;
   /// Of a square problem that is large enough to be a fair test of the device.
   virtual Index default_side(const Problem& problem, const DeviceInfo& device) const = 0;
   /// A power of two. The search tries it, its half and its quarter.

@@ -62,8 +62,9 @@ std::string macros(const Entry& entry) {
   std::ranges::replace_if(
       name, [](unsigned char letter) { return std::isalnum(letter) == 0; }, '_');
   std::string text = fmt::format("\n#ifdef TILEWRIGHT_USE_{}\n", name);
-  for (const auto& [parameter, value] : entry.config.values) {
-    const std::string spelled = format_value(value);
+  std::map<std::string, std::string> all = entry.macros;
+  for (const auto& [parameter, value] : entry.config.values) all[parameter] = format_value(value);
+  for (const auto& [parameter, spelled] : all) {
     text += is_plain(parameter, "_") && is_plain(spelled, "_ .,:+-*<>()")
                 ? fmt::format("#define {} {}\n", parameter, spelled)
                 : "#error \"A parameter is not plain enough for a macro: define them yourself.\"\n";

@@ -155,6 +155,7 @@ void to_json(Json& json, const Entry& entry) {
   json["timing"] = to_string(entry.cache);
   add_conditions(json, entry.conditions);
   if (entry.dimensions) json["launch"] = json_of(*entry.dimensions);
+  if (!entry.macros.empty()) json["macros"] = entry.macros;
   if (!entry.reference.empty()) json["reference"] = entry.reference;
 }
 
@@ -168,6 +169,7 @@ void from_json(const Json& json, Entry& entry) {
            .toolchain = json.at("toolchain"),
            .cache = parse_cache(json.value("timing", "cold")),
            .conditions = stored_conditions(json),
+           .macros = json.value("macros", std::map<std::string, std::string>()),
            .reference = json.value("reference", "")};
   if (json.contains("launch")) {
     const Json& launch = json["launch"];

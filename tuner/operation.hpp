@@ -27,6 +27,8 @@ class Workload {
  public:
   virtual ~Workload() = default;
 
+  /// Work that all checks share, so that no configuration is charged or blamed for it.
+  virtual void prepare() {}
   /// The job keeps its kernel and scratch memory, and must not outlive the workload. An InputError
   /// says that it cannot be launched, and has done no harm.
   virtual Job job(const Config& config) = 0;
@@ -69,6 +71,10 @@ class Operation {
   virtual std::optional<Dimensions> dimensions(const Problem& /*problem*/,
                                                const Config& /*config*/) const {
     return std::nullopt;
+  }
+  /// And what it was compiled with, beside its parameters.
+  virtual std::map<std::string, std::string> other_macros(const Config& /*config*/) const {
+    return {};
   }
   /// What outputs are compared with, where the user should be told.
   virtual std::string reference() const { return {}; }

@@ -39,7 +39,8 @@ struct Entry {
   std::string toolchain{};
   Cache cache = Cache::cold;
   std::optional<Conditions> conditions{};
-  std::optional<Dimensions> dimensions{};  ///< These two are for a user's own kernel.
+  std::optional<Dimensions> dimensions{};       ///< These three are for a user's own kernel.
+  std::map<std::string, std::string> macros{};  ///< Beside its parameters.
   std::string reference{};
 };
 

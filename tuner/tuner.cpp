@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <utility>
 
 #include "device/arena.hpp"
 #include "io/files.hpp"
@@ -77,6 +78,11 @@ class Tuner::Run {
   void record(const std::string& own_key, const Evaluation& evaluation, bool of_final = false) {
     tuner_.journal_.append(
         {own_key, outcome_.problem, evaluation, tuner_.options_.worker.cache, of_final});
+  }
+
+  void record_search(const Evaluation& result) {
+    const std::string usual = key(result.config);
+    record(result.status == Status::timed_out ? timed_out_key(usual) : usual, result);
   }
 
   void measure_ceiling() {
@@ -184,7 +190,7 @@ class Tuner::Run {
                             : compiled;
     result.registers = compiled.registers;
     result.spill_bytes = compiled.spill_bytes;
-    record(result.status == Status::timed_out ? timed_out_key(key(config)) : key(config), result);
+    record_search(result);
     return result;
   }
 
@@ -205,9 +211,12 @@ class Tuner::Run {
         results.push_back(*known);
     }
     if (results.size() < configs.size()) {
-      const double seconds = runs_in_a_final * configs.size() * leaders[0].cost_ms() / 1e3;
-      results = seconds <= std::max(2.0, seconds_left()) ? tuner_.worker_.compare(limited_, configs)
-                                                         : std::vector<Evaluation>();
+      results.clear();
+      if (runs_in_a_final * configs.size() * leaders[0].cost_ms() / 1e3 >
+          std::max(2.0, seconds_left()))
+        return;
+      results = tuner_.worker_.compare(limited_, configs);
+      if (!results[0].ok() && disqualify(configs)) return hold_final();
       for (std::size_t i = 0; i < results.size(); ++i) {
         results[i].registers = leaders[i].registers;
         results[i].spill_bytes = leaders[i].spill_bytes;
@@ -215,6 +224,26 @@ class Tuner::Run {
       }
     }
     if (!results.empty()) outcome_.best = choose_winner(results);
+  }
+
+  /// A kernel that faults now and then must not win. If none fails by itself, this is false, and
+  /// their times alone stand.
+  bool disqualify(const std::vector<Config>& finalists) {
+    std::vector<Evaluation> alone = std::exchange(outcome_.finalists, {});
+    for (std::size_t i = 0; finalists.size() > 1 && i < finalists.size(); ++i)
+      alone[i] = tuner_.worker_.compare(limited_, {finalists[i]}).at(0);
+    for (const Evaluation& one : alone) {
+      if (one.ok()) continue;
+      record_search(*std::ranges::find(outcome_.evaluations, one.config, &Evaluation::config) =
+                        one);
+    }
+    if (std::ranges::all_of(alone, &Evaluation::ok)) {
+      outcome_.finalists = alone;
+      return false;
+    }
+    const Evaluation fastest = std::ranges::min(outcome_.evaluations, {}, &Evaluation::cost_ms);
+    outcome_.best = fastest.ok() ? std::optional(fastest) : std::nullopt;
+    return true;
   }
 
   void store() {
@@ -231,6 +260,7 @@ class Tuner::Run {
                          .cache = tuner_.options_.worker.cache,
                          .conditions = best.conditions,
                          .dimensions = operation_.dimensions(limited_, best.config),
+                         .macros = operation_.other_macros(best.config),
                          .reference = outcome_.reference};
     // A narrow search must not push out the winner of a wide one, unless it has timed that too.
     const Entry standing =

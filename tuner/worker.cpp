@@ -36,6 +36,10 @@ Json answer(const Json& request, const Operations& operations,
 
   const Problem problem = request.at("problem");
   const Operation& operation = find_operation(operations, problem.op);
+  if (action == "load") {
+    evaluator->workload(operation, problem).prepare();
+    return Json::object();
+  }
   if (action == "ceiling") {
     Workload& workload = evaluator->workload(operation, problem);
     try {
@@ -91,7 +95,7 @@ void serve_requests(const Operations& operations) {
 Worker::Worker(WorkerOptions options, DeviceInfo device)
     : options_(std::move(options)), device_(std::move(device)) {}
 
-Json Worker::ask(Json request, int timeouts) {
+Json Worker::ask(Json request, double seconds) {
   if (!process_) process_.emplace(options_.command);
   request["device"] = device_.index;
   request["capability"] = device_.capability;
@@ -99,13 +103,14 @@ Json Worker::ask(Json request, int timeouts) {
   request["own_processes"] = options_.own_processes;
   Channel& channel = process_->channel();
   channel.send(one_line(request));
-  const bool in_time = channel.wait(timeouts * options_.timeout_seconds);
+  const bool in_time = channel.wait(seconds);
   const std::optional<std::string> line = in_time ? channel.receive() : std::nullopt;
   Json reply = line ? Json::parse(*line) : Json();
   if (line && !reply.contains("error")) return reply;
 
   const ChildProcess::Ending ending = process_->end();
   process_.reset();
+  loaded_.reset();
   if (!in_time) {
     throw TimedOut(fmt::format("no result within the --timeout of {} s", options_.timeout_seconds));
   }
@@ -116,13 +121,26 @@ Json Worker::ask(Json request, int timeouts) {
   throw Error(message);
 }
 
+void Worker::load(const Problem& problem) {
+  if (loaded_ != problem) ask({{"do", "load"}, {"problem", problem}}, ample_seconds());
+  loaded_ = problem;
+}
+
 Evaluation Worker::ask_about(const Operation& operation, const Problem& problem,
                              const Config& config, Json request) {
   request.update(
       {{"problem", problem}, {"config", config}, {"source_hash", operation.source_hash(config)}});
-  const Status if_failed = request["do"] == "compile" ? Status::compile_failed : Status::failed;
+  const bool compiles = request["do"] == "compile";
+  return guarded(config, compiles ? Status::compile_failed : Status::failed, [&] {
+    if (!compiles) load(problem);
+    return ask(request, compiles ? ample_seconds() : options_.timeout_seconds).get<Evaluation>();
+  });
+}
+
+Evaluation Worker::guarded(const Config& config, Status if_failed,
+                           const std::function<Evaluation()>& action) {
   try {
-    return ask(request);
+    return action();
   } catch (const TimedOut& error) {
     return {.config = config, .status = Status::timed_out, .reason = error.what()};
   } catch (const Killed& error) {
@@ -151,19 +169,27 @@ Evaluation Worker::predict(const Operation& operation, const Problem& problem,
 
 std::vector<Evaluation> Worker::compare(const Problem& problem,
                                         const std::vector<Config>& finalists) {
-  try {
-    return ask({{"do", "compare"}, {"problem", problem}, {"finalists", finalists}},
-               3 * static_cast<int>(finalists.size()))
-        .at("finalists");
-  } catch (const Error&) {
-    return {};
-  }
+  std::vector<Evaluation> results;
+  const Evaluation ending = guarded({}, Status::failed, [&] {
+    load(problem);
+    ask({{"do", "compare"}, {"problem", problem}, {"finalists", finalists}},
+        static_cast<double>(finalists.size()) * ample_seconds())
+        .at("finalists")
+        .get_to(results);
+    return Evaluation();
+  });
+  results.resize(finalists.size(), ending);
+  for (std::size_t i = 0; i < finalists.size(); ++i) results[i].config = finalists[i];
+  return results;
 }
 
 double Worker::ceiling_ms(const Problem& problem) {
-  return ask({{"do", "ceiling"}, {"problem", problem}}, 3).at("time_ms");
+  load(problem);
+  return ask({{"do", "ceiling"}, {"problem", problem}}, ample_seconds()).at("time_ms");
 }
 
-std::size_t Worker::free_bytes() { return ask({{"do", "free_bytes"}}, 10).at("bytes"); }
+std::size_t Worker::free_bytes() {
+  return ask({{"do", "free_bytes"}}, ample_seconds()).at("bytes");
+}
 
 }  // namespace tilewright

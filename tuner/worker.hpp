@@ -30,7 +30,7 @@ class Worker {
   Evaluation evaluate(const Operation& operation, const Problem& problem, const Config& config,
                       double hopeless_ms);
   Evaluation predict(const Operation& operation, const Problem& problem, const Config& config);
-  /// The final. It is empty if it failed.
+  /// The final. If it fails, each has the reason.
   std::vector<Evaluation> compare(const Problem& problem, const std::vector<Config>& finalists);
 
   /// These two throw what the worker threw. A ceiling is 0 if the problem leaves no room to time
@@ -39,13 +39,20 @@ class Worker {
   std::size_t free_bytes();
 
  private:
-  nlohmann::ordered_json ask(nlohmann::ordered_json request, int timeouts = 1);
+  nlohmann::ordered_json ask(nlohmann::ordered_json request, double seconds);
+  /// Starting CUDA and making the inputs must not count against a configuration's time-out.
+  void load(const Problem& problem);
+  double ample_seconds() const { return 3 * options_.timeout_seconds + 60; }
+  /// What `action` gives, or else its failure.
+  static Evaluation guarded(const Config& config, Status if_failed,
+                            const std::function<Evaluation()>& action);
   Evaluation ask_about(const Operation& operation, const Problem& problem, const Config& config,
                        nlohmann::ordered_json request);
 
   WorkerOptions options_;
   DeviceInfo device_;
   std::optional<ChildProcess> process_;
+  std::optional<Problem> loaded_;
 };
 
 /// The worker's end: answers its parent until that goes away.

@@ -15,25 +15,42 @@ namespace {
 constexpr std::string_view macro_prefix = "TILEWRIGHT_VALUE_";
 constexpr std::size_t longest_name = 1024;
 
-/// They are often written for nvcc. NVRTC always optimises, has no host compiler, and takes C++17
-/// or later in the toolkit's headers.
-std::vector<std::string> options_for_nvrtc(const Field& list) {
-  std::vector<std::string> words;
-  for (const Field& option : list.items()) {
-    const std::string text = option.text();
-    const bool takes_value =
-        !words.empty() && !text.starts_with('-') && words.back().find('=') == std::string::npos;
-    if (!takes_value) words.emplace_back();
-    words.back() += takes_value && words.back().size() > 2 ? "=" + text : text;
-  }
+/// As `-name=value`, or as `-Xvalue` for a name of one letter, however the file spaces them.
+std::vector<std::string> options_of(const Field& list) {
   std::vector<std::string> options;
-  for (const std::string& word : words) {
-    if (word.empty() || word.starts_with("-O") || word.starts_with("-Xcompiler") ||
-        word.starts_with("--compiler-options"))
+  bool wants_value = false;
+  for (const Field& item : list.items()) {
+    for (const std::string& word : split(item.text(), ' ')) {
+      if (word.empty()) continue;
+      const bool is_value = !options.empty() && (wants_value || !word.starts_with('-'));
+      if (!is_value) options.emplace_back();
+      const bool first_part =
+          options.back().find('=') == std::string::npos && !options.back().starts_with("-I");
+      options.back() +=
+          !is_value || options.back().size() == 2 ? word : (first_part ? "=" : " ") + word;
+      wants_value = !is_value && (word.starts_with("-X") || word.ends_with("-options")) &&
+                    word.find('=') == std::string::npos;
+    }
+  }
+  return options;
+}
+
+/// They are often written for nvcc, and for another GPU. NVRTC always optimises, has no host
+/// compiler, and needs C++17 or later for the toolkit's headers.
+std::vector<std::string> options_for_nvrtc(const Field& list) {
+  static const std::regex dropped(
+      "-O.?|--?(Xcompiler|compiler-options|gencode|generate-code|code|expt-[a-z-]{1,30}|extended-"
+      "lambda)");
+  static const std::regex architecture("--?(arch|gpu-architecture)");
+  std::vector<std::string> options;
+  for (const std::string& option : options_of(list)) {
+    const std::string name = option.substr(0, std::min<std::size_t>(option.find('='), 64));
+    const bool specific = option.find("=sm_") != std::string::npos && option.ends_with('a');
+    if (std::regex_match(name, dropped) || (std::regex_match(name, architecture) && !specific))
       continue;
-    const bool old = word.find("std") <= 2 &&
-                     (word.ends_with("++03") || word.ends_with("++11") || word.ends_with("++14"));
-    options.push_back(old ? "--std=c++17" : word);
+    const bool old = name.ends_with("-std") &&
+                     (option.ends_with("03") || option.ends_with("11") || option.ends_with("14"));
+    options.push_back(old ? "--std=c++17" : option);
   }
   return options;
 }
@@ -123,7 +140,9 @@ void KernelFile::add_wrapper() {
     const bool used = source_.files.at(source_.file).find(name) != std::string::npos;
     if (used && divides_problem_ && !names_.lists.contains(name)) launch_macros_.push_back(name);
   }
-  std::string wrapper = "#define kernel_tuner 1\n";
+  std::string wrapper =
+      "#include <math.h>\ntypedef unsigned uint;\ntypedef unsigned short ushort;\n#define "
+      "kernel_tuner 1\n";
   for (const std::string& name : names_.variables) {
     // As in Kernel Tuner, because `#pragma unroll` wants a constant and not a macro.
     wrapper += name.find("loop_unroll_factor") != std::string::npos
@@ -158,6 +177,19 @@ KernelSource KernelFile::source(const Config& config) const {
     // The configuration then fails by itself, and the search goes on.
   }
   return result;
+}
+
+std::map<std::string, std::string> KernelFile::other_macros(const Config& config) const {
+  std::map<std::string, std::string> macros = source(config).macros;
+  std::erase_if(macros, [](const auto& macro) { return macro.first.starts_with(macro_prefix); });
+  macros["kernel_tuner"] = "1";
+  for (const std::string& option : source_.options) {
+    const std::size_t equals = std::min(option.find('='), option.size());
+    if (option.starts_with("-D"))
+      macros[option.substr(2, equals - 2)] =
+          equals < option.size() ? option.substr(equals + 1) : "1";
+  }
+  return macros;
 }
 
 Dimensions KernelFile::dimensions(const Config& config) const {

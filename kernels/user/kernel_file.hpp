@@ -12,6 +12,7 @@ class KernelFile {
   KernelFile(const T1File& file, const Shape& size);
 
   KernelSource source(const Config& config) const;
+  std::map<std::string, std::string> other_macros(const Config& config) const;
   /// Throws InputError if an expression fails for this configuration.
   Dimensions dimensions(const Config& config) const;
   /// Of the source, its headers and options, and the launch's expressions.

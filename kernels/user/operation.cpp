@@ -54,13 +54,11 @@ Problem UserKernel::complete(Problem asked, const DeviceInfo& /*device*/) const 
   return problem();
 }
 
-// Only the defaults that are spelled out count, so that one more value spoils no earlier result.
 std::string UserKernel::inputs_hash() const {
   if (!inputs_hash_.empty()) return inputs_hash_;
   Hash hash;
-  for (const Field& parameter : file_.root()["ConfigurationSpace"]["TuningParameters"].items()) {
-    if (std::ranges::any_of(arguments(), needs_the_default)) hash.add(parameter["Default"].dump());
-  }
+  if (std::ranges::any_of(arguments(), needs_the_default))
+    hash.add(to_string(default_config(*this, problem(), {})));
   return inputs_hash_ = hash.add(hash_of(arguments())).hex();
 }
 

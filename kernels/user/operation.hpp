@@ -40,6 +40,9 @@ class UserKernel final : public Operation {
                                        const Config& config) const override {
     return kernel_file().dimensions(config);
   }
+  std::map<std::string, std::string> other_macros(const Config& config) const override {
+    return kernel_file().other_macros(config);
+  }
   std::string reference() const override;
   void require_runnable(const DeviceInfo& device) const override;
 

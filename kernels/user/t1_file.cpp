@@ -52,7 +52,7 @@ Value as_type(Value value, const std::string& type, const Field& field) {
   return value;
 }
 
-Parameter parameter_of(const Field& field, const python::Names& names) {
+Parameter parameter_of(const Field& field, const python::Names& names, std::int64_t& work) {
   Parameter parameter = {field["Name"].text(), {}};
   if (!is_identifier(parameter.name))
     field["Name"].refuse("cannot be a macro: use letters, digits and _");
@@ -61,7 +61,7 @@ Parameter parameter_of(const Field& field, const python::Names& names) {
     field["Type"].refuse("is not int, uint, float, bool or string");
   }
   std::set<Value> seen;
-  for (const Value& written : field["Values"].expression(names).values()) {
+  for (const Value& written : field["Values"].expression(names).values(&work)) {
     const Value value = as_type(written, type, field["Values"]);
     if (seen.insert(value).second) parameter.values.push_back(value);
     if (seen.size() > most_values) break;
@@ -162,8 +162,9 @@ std::vector<Parameter> T1File::parameters(const Shape& size) const {
     list.refuse(fmt::format("must have from 1 to {} parameters", most_parameters));
   std::vector<Parameter> all;
   std::size_t values = 0;
+  std::int64_t work = 0;
   for (const Field& field : list.items()) {
-    const Parameter& added = all.emplace_back(parameter_of(field, size_alone(size)));
+    const Parameter& added = all.emplace_back(parameter_of(field, size_alone(size), work));
     if (std::ranges::count(all, added.name, &Parameter::name) > 1)
       field["Name"].refuse("repeats " + added.name);
     if ((values += added.values.size()) > most_values)

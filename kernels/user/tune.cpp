@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 #include <sys/auxv.h>
 
+#include <bit>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -35,8 +36,7 @@ void require_hook_in_program() {
   Dl_info ours{};
   Dl_info program{};
   dladdr(reinterpret_cast<void*>(&become_worker_if_asked), &ours);
-  dladdr(reinterpret_cast<void*>(getauxval(AT_ENTRY)),
-         &program);  // NOLINT(performance-no-int-to-ptr)
+  dladdr(std::bit_cast<void*>(getauxval(AT_ENTRY)), &program);
   if (ours.dli_fbase == program.dli_fbase) return;
   throw Error(
       "tilewright::tune cannot run from a shared library: link it into the program, or tune a T1 "

@@ -72,8 +72,10 @@ Job UserWorkload::job(const Config& config) {
     if (argument.passing != Passing::symbol && argument.passing != Passing::both) continue;
     const std::span<std::byte> variable = kernel.variable(argument.name);
     if (variable.empty() && argument.passing == Passing::both) continue;
-    if (variable.empty())
-      throw InputError(fmt::format("the kernel has no __constant__ variable {}", argument.name));
+    if (variable.size() < argument.bytes() && argument.passing == Passing::symbol) {
+      throw InputError(fmt::format("the kernel has no __constant__ variable {} of {} bytes or more",
+                                   argument.name, argument.bytes()));
+    }
     // An array that is sized for the largest value of a parameter may be longer than this one
     // needs.
     stream.copy({variable.data(), held.initial.get(), std::min(variable.size(), argument.bytes())});
@@ -82,11 +84,6 @@ Job UserWorkload::job(const Config& config) {
   return [kernel, dimensions, pointers = launch_arguments(kernel)](Stream& on) mutable {
     kernel.launch(on, dimensions, pointers.data());
   };
-}
-
-Job UserWorkload::ceiling() {
-  make_references(device_.callers_stream(nullptr));
-  return {};
 }
 
 Job UserWorkload::reset() {
@@ -114,41 +111,43 @@ Memory UserWorkload::read_back(Held& held) {
   return copy;
 }
 
-void UserWorkload::make_references(Stream& stream) {
-  if (has_references_) return;
-  const auto lacks_one = [](const Held& held) {
-    return held.argument.checked && !held.argument.expected;
-  };
-  if (std::ranges::any_of(held_, lacks_one)) {
-    const Config usual = default_config(kernel_, kernel_.problem(), device_.info());
-    try {
-      const Job run = job(usual);
-      fill_buffers();
-      run(stream);
-      stream.synchronize();
-      for (Held& held : held_) {
-        if (held.buffer && !held.buffer->guards_intact())
-          throw Error("it wrote outside " + held.argument.name);
+void UserWorkload::run_the_default() {
+  const Config usual = default_config(kernel_, kernel_.problem(), device_.info());
+  Stream& stream = device_.callers_stream(nullptr);
+  try {
+    const Job run = job(usual);
+    run(stream);
+    stream.synchronize();
+    for (Held& held : held_) {
+      if (held.buffer && !held.buffer->guards_intact())
+        throw Error("it wrote outside " + held.argument.name);
+      if (!held.argument.checked || held.reference) continue;
+      if (held.reference.emplace(held.argument, read_back(held)).judge(read_back(held).get())) {
+        throw Error(fmt::format("it leaves a NaN in {}, which the inputs' fills may cause",
+                                held.argument.name));
       }
-    } catch (const Error& error) {
-      throw Error(
-          fmt::format("the default configuration ({}) is the reference, and it failed: {}. Mend "
-                      "it, or give another Default, or ReferenceArguments",
-                      format_values(usual), error.what()));
     }
+  } catch (const Error& error) {
+    throw Error(
+        fmt::format("the default configuration ({}) is the reference, and it failed: {}. Mend it, "
+                    "or give another Default, or ReferenceArguments",
+                    format_values(usual), error.what()));
   }
+}
+
+void UserWorkload::prepare() {
   for (Held& held : held_) {
     const Argument& argument = held.argument;
-    if (argument.checked)
-      held.reference.emplace(argument, argument.expected
-                                           ? argument.expected->make(argument.elements)
-                                           : read_back(held));
+    if (argument.expected && !held.reference)
+      held.reference.emplace(argument, argument.expected->make(argument.elements));
   }
-  has_references_ = true;
+  if (std::ranges::any_of(
+          held_, [](const Held& held) { return held.argument.checked && !held.reference; }))
+    run_the_default();
 }
 
 std::optional<std::string> UserWorkload::check(const Job& job, Stream& stream) {
-  make_references(stream);
+  prepare();
   fill_buffers();
   job(stream);
   stream.synchronize();

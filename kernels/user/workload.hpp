@@ -16,9 +16,8 @@ class UserWorkload final : public Workload {
   UserWorkload(const UserKernel& kernel, Device& device);
 
   Job job(const Config& config) override;
-  /// There is none. But this is asked first, so it makes the references: if the default
-  /// configuration must give them and fails, that ends the run and no other gets the blame.
-  Job ceiling() override;
+  void prepare() override;
+  Job ceiling() override { return {}; }
   Job reset() override;
   std::optional<std::string> check(const Job& job, Stream& stream) override;
 
@@ -35,12 +34,11 @@ class UserWorkload final : public Workload {
   std::vector<void*> launch_arguments(const GpuKernel& kernel);
   void fill_buffers();
   Memory read_back(Held& held);
-  void make_references(Stream& stream);
+  void run_the_default();
 
   const UserKernel& kernel_;
   Device& device_;
   std::deque<Held> held_;
-  bool has_references_ = false;
 };
 
 /// Throws an InputError that names the first argument whose size is not that of its parameter.

@@ -41,7 +41,8 @@ TEST_P(FileCommands, TwelveSmallJobsAtOnceEachTakeLittleMemory) {
   shell("for i in $(seq 12); do " + tilewright("transpose a.npy $i.npy --json") +
         " >$i.json & done; wait");
   for (int i = 1; i <= 12; ++i) {
-    EXPECT_LT(json::parse(read_file(scratch() / fmt::format("{}.json", i)))["peak_bytes"], 256 * kib);
+    EXPECT_LT(json::parse(read_file(scratch() / fmt::format("{}.json", i)))["peak_bytes"],
+              256 * kib);
     EXPECT_TRUE(load_npy(fmt::format("{}.npy", i)).data == bytes_of(transpose_of(matrix)));
   }
 }

@@ -62,7 +62,7 @@ class GpuUserKernels : public Gpu {};
 
 TEST_F(GpuUserKernels, EachMisdeedIsRecordedWithItsReasonAndTheRightConfigurationWins) {
   replace_file(scratch() / "k.cu", R"(
-    __constant__ float scale[2];
+    namespace own { __constant__ float scale[2]; }
     extern "C" __global__ void misdeeds(const float* in, float* out, int n) {
       const int i = blockIdx.x * blockDim.x + threadIdx.x;
       if (MODE == 2 && i == 0) out[n] = 1;
@@ -74,7 +74,7 @@ TEST_F(GpuUserKernels, EachMisdeedIsRecordedWithItsReasonAndTheRightConfiguratio
     #endif
       if (MODE == 7 && i % 2 == 1) return;
       for (int step = 0; MODE == 0 && step < 100; ++step) __nanosleep(1000);
-      out[i] += scale[1] * in[i];
+      out[i] += own::scale[1] * in[i];
     })");
   replace_file(scratch() / "p.json", R"j({
     "ConfigurationSpace": {"TuningParameters": [{"Name": "MODE", "Type": "int", "Values": "[0, 2, 3, 4, 5, 6, 7, 8, 1]"}]},

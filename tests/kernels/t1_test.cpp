@@ -67,17 +67,20 @@ TEST_F(T1, ParametersOfEveryTypeReachATemplateWithOptionsWrittenForNvcc) {
       {"Name": "HALF", "Type": "float", "Values": "[2, 0.5]"}, {"Name": "ON", "Type": "bool", "Values": "[False, True]", "Default": true},
       {"Name": "loop_unroll_factor_i", "Type": "int", "Values": "[0]"}]})j");
   kernel.update(Json::parse(
-      R"j({"KernelName": "mine::fill<T, n>", "LocalSize": {"X": "n"}, "GridDivX": ["n"], "CompilerOptions": ["-std=c++11", "-O3", "-I", "inc", "-DGIVEN=7", "-use_fast_math"]})j"));
+      R"j({"KernelName": "mine::fill<T, n>", "LocalSize": {"X": "n"}, "GridDivX": ["n"], "CompilerOptions": ["-std=c++11", "-O3 -DGIVEN=7", "-I", "inc", "-Xcompiler", "-Wall", "-arch=native", "--maxrregcount 40", "-Xptxas", "-O2", "--expt-relaxed-constexpr", "-use_fast_math"]})j"));
   replace_file(scratch() / "inc/own.h", "constexpr int own = 1;");
   replace_file(scratch() / "saxpy.cu", R"(#include <own.h>
     static_assert(n == 16 && sizeof(T) == 8 && 1 / HALF == 0.5 && ON && GIVEN == 7 && own == 1);
     static_assert(block_size_x == 16 && grid_size_x == 1 << 20);
     namespace mine { template <class U, int N> __global__ void fill(U* out) {
     #pragma unroll loop_unroll_factor_i
-      for (int i = 0; i < N; ++i) out[i] = i;
+      for (uint i = 0; i < N; ++i) out[i] = INFINITY;
     } })");
   const UserKernel user = load();
   EXPECT_THAT(compile(user.kernel_file().source(usual(user)), 75).symbol, HasSubstr("fillIdLi16E"));
+  EXPECT_THAT(
+      user.other_macros(usual(user)),
+      testing::IsSupersetOf({testing::Pair("GIVEN", "7"), testing::Pair("block_size_x", "16")}));
   replace_file(scratch() / "inc/own.h", "constexpr int own = 2;");
   EXPECT_NE(load().source_hash({}), user.source_hash({}));
 }
@@ -141,10 +144,13 @@ TEST_F(T1, WithNoReferenceOnlyTheErrorsOfRoundingPass) {
 TEST_F(T1, OneMoreValueSpoilsNoResultButAnotherInputDoes) {
   const auto hashes = [&] { return load().source_hash({}) + load().inputs_hash(); };
   const std::string before = hashes();
-  space["TuningParameters"][1]["Values"] = "[3, 1, 2, 4, 8]";
+  space["TuningParameters"][1]["Values"] = "[1, 2, 3, 4, 8]";
   EXPECT_EQ(hashes(), before);
+  space["TuningParameters"][1]["Values"] = "[2, 1]";  // Another default, and so another reference.
+  const std::string reordered = hashes();
+  EXPECT_NE(reordered, before);
   kernel["Arguments"][1]["FillValue"] = 3;
-  EXPECT_NE(hashes(), before);
+  EXPECT_NE(hashes(), reordered);
 }
 
 TEST_F(T1, ABudgetMayBeAnObjectOrAListAndYieldsToFlags) {

@@ -11,6 +11,7 @@ namespace {
 class ToyWorkload final : public Workload {
  public:
   Job job(const Config& config) override {
+    if (config["ms"] == throws_in_time && ++jobs_ > 1) throw Error("planted late failure");
     return [this, ms = config["ms"]](Stream&) {
       if (ms == crashes) std::raise(SIGKILL);
       if (ms == throws) throw Error("planted failure");
@@ -35,6 +36,7 @@ class ToyWorkload final : public Workload {
 
  private:
   bool right_ = false;
+  int jobs_ = 0;
 };
 
 }  // namespace

@@ -11,7 +11,9 @@ enum Misdeed : std::int64_t {
   crashes = -2,
   hangs = -3,
   throws = -4,
-  does_not_compile = -5
+  does_not_compile = -5,
+  throws_in_time = -6,  ///< Only at its second job, and so in the final.
+
 };
 
 class ToyOperation final : public Operation {

@@ -147,6 +147,12 @@ TEST_F(Tuning, ASourceThatChangesDuringTheRunIsNotFiledUnderTheOldOne) {
   EXPECT_EQ(tune({1}).reused, 0U);
 }
 
+TEST_F(Tuning, ALeaderThatFailsInTheFinalDoesNotWin) {
+  const Outcome outcome = tune({20, throws_in_time});
+  EXPECT_EQ(stored_winner(), 20);
+  EXPECT_EQ(outcome.evaluations.at(1).reason, "planted late failure");
+}
+
 TEST(Frontier, NamesTheSmallestLimitWithinFivePercentOfTheBest) {
   std::vector<Outcome> outcomes;
   for (const auto& [limit, ms] : {std::pair{64, 100.0}, {1, 300}, {16, 104}, {4, 106}, {32, 110}}) {

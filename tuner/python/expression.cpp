@@ -18,8 +18,10 @@ constexpr std::int64_t work_for_a_value = 200'000;
 
 class Evaluation {
  public:
-  Evaluation(Expression::Variables variables, std::int64_t most_work)
-      : variables_(variables), heap_(most_work) {}
+  Evaluation(Expression::Variables variables, std::int64_t most_work, std::int64_t spent = 0)
+      : variables_(variables), heap_(most_work) {
+    heap_.charge(spent);
+  }
 
   std::int64_t work() const { return heap_.work(); }
 
@@ -157,10 +159,11 @@ std::int64_t Expression::whole(Variables variables) const {
                                format_value(result)));
 }
 
-std::vector<Value> Expression::values() const {
+std::vector<Value> Expression::values(std::int64_t* work) const {
   return labelled(*tree_, [&] {
-    Evaluation evaluation({}, work_for_a_list);
+    Evaluation evaluation({}, work_for_a_list, work != nullptr ? *work : 0);
     const Object result = evaluation.of(tree_->root);
+    if (work != nullptr) *work = evaluation.work();
     std::vector<Value> all;
     Heap copies(work_for_a_list);  // A short list of one long text, many times over, is large too.
     for (const Object item : result.type == Object::Type::list ? *result.list : List{result}) {

@@ -37,8 +37,9 @@ class Expression {
   Value value(Variables variables = {}) const;
   /// It may also be a real number with no fraction.
   std::int64_t whole(Variables variables = {}) const;
-  /// Of a list, or the one value of anything else.
-  std::vector<Value> values() const;
+  /// Of a list, or the one value of anything else. `work`, which it adds to, counts against the
+  /// limit.
+  std::vector<Value> values(std::int64_t* work = nullptr) const;
 
  private:
   std::shared_ptr<const Tree> tree_;

@@ -12,7 +12,7 @@ namespace tilewright {
 namespace {
 
 constexpr double always_listed = 2e7;  // Combinations in a group, before its conditions.
-constexpr std::int64_t work_to_list = 1'500'000'000;  // A unit is a few nanoseconds.
+constexpr std::int64_t work_to_list = 800'000'000;  // A unit is a few nanoseconds.
 constexpr std::int64_t work_to_try = 60'000'000;
 constexpr int probes_for_a_size = 4000;
 

@@ -90,7 +90,8 @@ Strategy SearchOptions::strategy_for(const Domain& domain) const {
 }
 
 std::size_t SearchOptions::planned(const Domain& domain) const {
-  const auto size = static_cast<std::size_t>(std::min(domain.size(), 0x1p53));
+  const auto size =
+      static_cast<std::size_t>(domain.counted() ? std::min(domain.size(), 0x1p53) : 0x1p53);
   return std::min(size, max_evaluations.value_or(size));
 }
 
