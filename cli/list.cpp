@@ -56,7 +56,7 @@ void print_text() {
   fmt::print(
       "Host data adds streams=1,2,4,8 (at most 16) and chunk (at least 4), whose values follow\n"
       "the memory limit. On a GPU, pageable data also has pin=0,1. There, transpose-inplace runs\n"
-      "the variants of transpose on its tiles. `direct` is for pinned data alone.\n");
+      "the variants of transpose on its tiles. `direct` is for pinned data, on one stream.\n");
 }
 
 }  // namespace

@@ -144,11 +144,13 @@ void MatrixOperation::add_streaming(Space& space, const Problem& problem,
     space.parameters.push_back({"streams", {2, 4, 8, 1}});
     space.parameters.push_back({"chunk", {chunk, chunk / 2, chunk / 4}});
   }
-  space.constraint = [this, problem, kernel_accepts = space.constraint](const Config& config) {
+  const Index stream_limit = variant(space.variant).reaches_host ? 1 : most_streams;
+  space.constraint = [this, problem, stream_limit,
+                      kernel_accepts = space.constraint](const Config& config) {
     const auto within = [&](const char* name, Index least, Index most) {
       return !config.values.contains(name) || (config[name] >= least && config[name] <= most);
     };
-    return within("streams", 1, most_streams) && within("chunk", least_chunk, most_chunk) &&
+    return within("streams", 1, stream_limit) && within("chunk", least_chunk, most_chunk) &&
            within("pin", 0, 1) && kernel_accepts(config) &&
            peak_bytes(problem, config) <= limit_of(problem);
   };
