@@ -8,6 +8,7 @@
 #include "cli/table.hpp"
 #include "kernels/user/operation.hpp"
 #include "tuner/recording.hpp"
+#include "tuner/search/replay.hpp"
 
 namespace tilewright {
 namespace {

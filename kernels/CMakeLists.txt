@@ -47,6 +47,7 @@ add_library(tilewright_kernels STATIC
   transpose/variants.cpp
   transpose/workload.cpp
   user/arguments.cpp
+  user/fill.cpp
   user/kernel_file.cpp
   user/number_type.cpp
   user/operation.cpp

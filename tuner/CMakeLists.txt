@@ -26,6 +26,7 @@ add_library(tilewright_tuner STATIC
   search/guided.cpp
   search/listed_domain.cpp
   search/product_domain.cpp
+  search/replay.cpp
   search/search.cpp)
 tilewright_floor(tilewright_tuner)
 tilewright_embed(tilewright_tuner tuner_files tuner/stream_gate.cuh tuner/export_header.in)

@@ -3,42 +3,19 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
-#include <cstring>
-#include <fstream>
 
 #include "io/hash.hpp"
-#include "kernels/guarded_matrix.hpp"
 
 namespace tilewright {
 namespace {
 
-namespace fs = std::filesystem;
 using Passing = Argument::Passing;
 
 constexpr double most_bytes = 0x1p48;
 constexpr double usual_threshold = 1e-4;  // KTT's.
 
-/// All configurations share the arguments. So here a parameter is its list, unless it has one
-/// value.
-Value evaluate(const Field& field, const python::Names& names,
-               const std::optional<std::string>& fallback = {}) {
-  const python::Expression expression = field.expression(names, fallback);
-  std::vector<const Value*> values(names.variables.size());
-  for (const std::size_t used : expression.uses()) {
-    const std::vector<Value>& own = names.lists.at(names.variables[used]);
-    if (own.size() > 1)
-      field.refuse(
-          fmt::format("cannot follow the parameter {0}: use max({0})", names.variables[used]));
-    values[used] = own.data();
-  }
-  Value value = expression.value(values);
-  if (std::holds_alternative<std::string>(value)) field.refuse("must be a number");
-  return value;
-}
-
 std::int64_t size_of(const Field& field, const python::Names& names) {
-  const double size = python::of_value(evaluate(field["Size"], names)).as_real();
+  const double size = python::of_value(shared_number(field["Size"], names)).as_real();
   if (size < 1 || size * static_cast<double>(NumberType::of(field).element_bytes()) > most_bytes) {
     field["Size"].refuse(fmt::format("is {}: give 1 or more, and under 2^48 bytes", size));
   }
@@ -95,101 +72,6 @@ Tolerance tolerance_of(const Field& reference, const NumberType& type) {
 
 }  // namespace
 
-Fill::Fill(const T1File& file, const Field& field, const python::Names& names,
-           const NumberType& type, std::uint64_t usual_seed)
-    : type_(type),
-      seed_(field["RandomSeed"].present() ? field["RandomSeed"].expression({}).whole()
-                                          : usual_seed) {
-  const std::string kind = field["FillType"].text("Constant");
-  if (kind == "Constant") {
-    value_ =
-        evaluate(field["FillValue"], names,
-                 field["MemoryType"].text("") == "Scalar" ? std::optional<std::string>() : "0");
-  } else if (kind == "Random") {
-    kind_ = Kind::random;
-    value_ = evaluate(field["FillValue"], names,
-                      type.kind == 'f'   ? "1"
-                      : type.kind == 'b' ? "2"
-                                         : "100");
-  } else if (kind == "Generator") {
-    kind_ = Kind::generator;
-    generator_ = field["DataSource"].expression({{"i"}, names.lists});
-
-  } else if (kind == "BinaryRaw") {
-    kind_ = Kind::file;
-    path_ = file.resolve(field["DataSource"].text());
-    if (std::error_code missing; !fs::is_regular_file(path_, missing))
-      field["DataSource"].refuse(fmt::format("names {}, which is not a file", path_.string()));
-  } else if (kind == "Poison") {
-    kind_ = Kind::poison;
-  } else {
-    field["FillType"].refuse(fmt::format(
-        "is {}, which is not supported: use Constant, Random, Generator or BinaryRaw", kind));
-  }
-}
-
-std::optional<std::int64_t> Fill::size() const {
-  if (kind_ != Kind::file) return std::nullopt;
-  return std::max<std::int64_t>(
-      1, static_cast<std::int64_t>(fs::file_size(path_)) / type_.element_bytes());
-}
-
-void Fill::require(std::int64_t elements) const {
-  const std::size_t bytes = elements * type_.element_bytes();
-  if (kind_ != Kind::file || fs::file_size(path_) == bytes) return;
-  throw InputError(
-      fmt::format("{} has {} bytes, and its argument takes {}: make its Size and Type agree",
-                  path_.string(), fs::file_size(path_), bytes));
-}
-
-Value Fill::number_at(std::int64_t index) const {
-  if (kind_ == Kind::constant) return value_;
-  if (kind_ == Kind::random) {
-    const double share =
-        static_cast<double>(random_bits(0, random_bits(1, seed_) + index) >> 11) * 0x1p-53;
-    const double number = share * python::of_value(value_).as_real();
-    return type_.kind == 'f' ? number : std::floor(number);
-  }
-  const Value i = index / type_.lanes;
-  const std::array variables = {&i};
-  return generator_->value(variables);
-}
-
-Memory Fill::make(std::int64_t elements) const {
-  const std::size_t bytes = elements * type_.element_bytes();
-  require_host_room(static_cast<double>(bytes));
-  Memory memory = allocate_pageable(bytes);
-  if (kind_ == Kind::poison) {
-    std::memset(memory.get(), GuardedMatrix::poison_byte, bytes);
-  } else if (kind_ == Kind::file) {
-    if (!std::ifstream(path_).read(reinterpret_cast<char*>(memory.get()),
-                                   static_cast<std::streamsize>(bytes)))
-      throw InputError("cannot read " + path_.string());
-  } else {
-    std::exception_ptr failure;
-#pragma omp parallel for
-    for (std::int64_t first = 0; first < elements * type_.lanes; first += 1 << 16) try {
-        for (std::int64_t i = first; i < std::min(first + (1 << 16), elements * type_.lanes); ++i)
-          type_.store(number_at(i), memory.get() + i * type_.bytes);
-      } catch (const InputError&) {
-#pragma omp critical
-        failure = std::current_exception();
-      }
-    if (failure) std::rethrow_exception(failure);
-  }
-  return memory;
-}
-
-std::string Fill::hash() const {
-  Hash hash;
-  hash.add(fmt::format("{} {} {} {}", static_cast<int>(kind_), format_value(value_), seed_,
-                       generator_ ? generator_->text() : ""));
-  std::string block(kind_ == Kind::file ? mib : 0, '\0');
-  for (std::ifstream file(path_); file.read(block.data(), std::ssize(block)).gcount() > 0;)
-    hash.add({block.data(), static_cast<std::size_t>(file.gcount())});
-  return hash.hex();
-}
-
 std::vector<Argument> read_arguments(const T1File& file, const Shape& size) {
   const python::Names names = file.names(size);
   std::vector<Argument> all;
@@ -198,7 +80,7 @@ std::vector<Argument> read_arguments(const T1File& file, const Shape& size) {
     if (field["MemoryType"].text() == "Local") continue;
     all.push_back(argument_of(file, field, names, all.size()));
     marked.push_back(all.back().passing == Passing::buffer &&
-                     python::of_value(evaluate(field["Output"], names, "0")).truth());
+                     python::of_value(shared_number(field["Output"], names, "0")).truth());
   }
   for (const Field& reference : file.kernel()["ReferenceArguments"].items()) {
     const auto target = std::ranges::find(all, reference["TargetName"].text(), &Argument::name);

@@ -5,37 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "device/host_memory.hpp"
-#include "kernels/user/number_type.hpp"
+#include "kernels/user/fill.hpp"
 
 namespace tilewright {
-
-/// What an argument, or a reference, is filled with.
-class Fill {
- public:
-  Fill(const T1File& file, const Field& field, const python::Names& names, const NumberType& type,
-       std::uint64_t usual_seed);
-
-  /// In elements, if it comes from a file.
-  std::optional<std::int64_t> size() const;
-  /// Throws unless it has that many.
-  void require(std::int64_t elements) const;
-  /// The same each time.
-  Memory make(std::int64_t elements) const;
-  std::string hash() const;
-
- private:
-  enum class Kind { constant, random, generator, file, poison };
-
-  Value number_at(std::int64_t index) const;
-
-  NumberType type_;
-  Kind kind_ = Kind::constant;
-  Value value_;  ///< The constant, or the bound of the random numbers.
-  std::uint64_t seed_;
-  std::optional<python::Expression> generator_;
-  std::filesystem::path path_;
-};
 
 /// A number passes within absolute + relative |expected|.
 struct Tolerance {

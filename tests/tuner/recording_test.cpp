@@ -6,6 +6,7 @@
 #include "io/files.hpp"
 #include "support/support.hpp"
 #include "tuner/journal.hpp"
+#include "tuner/search/replay.hpp"
 
 namespace tilewright::test {
 namespace {
@@ -95,6 +96,7 @@ TEST(Replays, CountAFailureAsAnEvaluationAndStoreNothing) {
 
 TEST(Replays, AStrategyDoesNotSeeTimesThatItHasNotAskedFor) {
   std::vector<Evaluation> recorded;
+  recorded.reserve(400);
   for (int i = 0; i < 400; ++i)
     recorded.push_back({.config = {"", {{"x", i % 20}, {"y", i / 20}}},
                         .timing = summarise({1.0 + i * 37 % 101})});

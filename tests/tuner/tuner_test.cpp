@@ -1,5 +1,7 @@
 #include "tuner/tuner.hpp"
 
+#include <numeric>
+
 #include "support/support.hpp"
 #include "tuner/frontier.hpp"
 #include "tuner/toy_operation.hpp"
@@ -135,8 +137,8 @@ TEST_F(Tuning, TheWinnerIsMeasuredAgainOnceAndItsCacheStateIsRecorded) {
 }
 
 TEST_F(Tuning, AGuidedSearchThatIsRunAgainTakesTheSamePathAndGoesOn) {
-  std::vector<Value> values;
-  for (int ms = 0; ms < 30; ++ms) values.emplace_back(ms);
+  std::vector<Value> values(30);
+  std::iota(values.begin(), values.end(), 0);
   EXPECT_EQ(tune(values, {.max_evaluations = 13}).strategy, Strategy::guided);
   EXPECT_EQ(tune(values, {.max_evaluations = 15}).reused, 13U);
 }

@@ -56,9 +56,9 @@ class Group {
 
   void set(std::uint64_t index, Point& point) const {
     std::uint64_t code = codes_.at(index);
-    for (auto axis = axes_.rbegin(); axis != axes_.rend(); ++axis) {
-      point[*axis] = static_cast<int>(code % count(*axis));
-      code /= count(*axis);
+    for (std::size_t depth = axes_.size(); depth-- > 0;) {
+      point[axes_[depth]] = static_cast<int>(code % count(axes_[depth]));
+      code /= count(axes_[depth]);
     }
   }
 
