@@ -80,14 +80,19 @@ std::vector<Row> rows_of(const MatrixOperation& operation, const Problem& proble
     rows.push_back({variant.name, gpu_ladder,
                     [&variant](const Setting& setting) { return rung(setting, variant.name); }});
   }
-  rows.push_back({"tuned", gpu_ladder, library_call});
+  const Row tuned = {"tuned", gpu_ladder, library_call};
+  if (problem.streamed()) {
+    // On a shared host, the link's speed drifts by a quarter within seconds.
+    rows.push_back({"link",
+                    gpu_ladder,
+                    [](const Setting& setting) { return Contender{setting.matrices().link()}; },
+                    false,
+                    {tuned}});
+  }
+  rows.push_back(tuned);
 
   const bool is_gemm = &operation == &gemm_operation();
-  if (problem.streamed()) {
-    rows.push_back({"link", gpu_ladder,
-                    [](const Setting& setting) { return Contender{setting.matrices().link()}; },
-                    false});
-  } else if (!is_gemm) {
+  if (!problem.streamed() && !is_gemm) {
     rows.push_back({"copy", gpu_ladder,
                     [](const Setting& setting) { return Contender{setting.workload.ceiling()}; },
                     false});

@@ -35,6 +35,8 @@ struct Row {
   bool on_gpu;
   std::function<Contender(const Setting&)> prepare;
   bool checked = true;  ///< False for a ceiling, which has no result.
+  /// Later rows whose samples alternate with this one's.
+  std::vector<Row> in_turn_with{};
 };
 
 /// Each rung, the library call, and the peers that have such a problem.

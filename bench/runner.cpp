@@ -1,5 +1,7 @@
 #include "bench/runner.hpp"
 
+#include <algorithm>
+
 #include "device/arena.hpp"
 #include "device/profiler_range.hpp"
 #include "tilewright/error.hpp"
@@ -19,6 +21,18 @@ void skip(State& state, const std::string& reason) {
   }
 }
 
+std::string name_of(const Problem& problem, const Row& row) {
+  return to_string(problem) + "/" + row.name;
+}
+
+Contender checked_contender(const Row& row, const Setting& setting) {
+  Contender contender = row.prepare(setting);
+  if (!row.checked) return contender;
+  if (const auto fault = setting.workload.check(contender.job, setting.timer.stream()))
+    throw Error("wrong result: " + *fault);
+  return contender;
+}
+
 }  // namespace
 
 Runner::Runner(DeviceInfo device, std::string configs, double seconds_per_row)
@@ -31,7 +45,7 @@ void Runner::run(benchmark::State& state, const Operation& operation, const Prob
     return;
   }
   try {
-    measure(state, operation, problem, row);
+    report(state, operation, problem, row);
   } catch (const OutOfMemory& error) {
     skip(state, std::string("it does not fit: ") + error.what());
   } catch (const InputError& error) {
@@ -42,34 +56,15 @@ void Runner::run(benchmark::State& state, const Operation& operation, const Prob
   }
 }
 
-void Runner::measure(benchmark::State& state, const Operation& operation, Problem problem,
-                     const Row& row) {
-  if (!evaluator_ || evaluator_->device().info().is_gpu() != row.on_gpu) {
-    evaluator_.emplace(row.on_gpu ? device_ : describe_device(cpu_device));
-    default_limit_ = default_memory_limit(evaluator_->device().free_bytes());
-  }
-  if (row.name == "cpu") problem.data = Place::device;  // The host's memory is the CPU's own.
-  problem = problem.limited_by_default(default_limit_);
-
-  Workload& workload = evaluator_->workload(operation, problem);
-  Timer& timer = evaluator_->timer();
-  const ProfilerRange range((to_string(problem) + "/" + row.name).c_str());
-  const Contender contender =
-      row.prepare({operation, problem, workload, evaluator_->device(), timer, configs_});
-  if (row.checked) {
-    if (const auto fault = workload.check(contender.job, timer.stream()))
-      throw Error("wrong result: " + *fault);
-  }
+void Runner::report(benchmark::State& state, const Operation& operation, const Problem& problem,
+                    const Row& row) {
+  const std::string name = name_of(problem, row);
+  if (!measured_.contains(name)) measure(operation, problem, row);
+  const auto [timing, label, peak_bytes] = measured_.extract(name).mapped();
 
   // Under manual time, Google Benchmark would iterate until the measured times add up to its
   // minimum, however long the cache flushes between them take. So its one iteration is our median.
-  Timing timing;
-  while (state.KeepRunning()) {
-    timing = timer.time(contender.job, problem.data,
-                        {.noise = 0, .most_samples = most_samples, .seconds = seconds_per_row_},
-                        workload.reset());
-    state.SetIterationTime(timing.median_ms / 1e3);
-  }
+  while (state.KeepRunning()) state.SetIterationTime(timing.median_ms / 1e3);
 
   const Work work = operation.work(problem);
   if (work.bytes > 0) state.SetBytesProcessed(static_cast<std::int64_t>(work.bytes));
@@ -77,9 +72,44 @@ void Runner::measure(benchmark::State& state, const Operation& operation, Proble
     state.counters["flops"] = {work.flops, benchmark::Counter::kIsRate};
   state.counters["samples"] = timing.samples;
   state.counters["noise"] = timing.noise();
-  if (contender.peak_bytes)
-    state.counters["peak_bytes"] = static_cast<double>(contender.peak_bytes());
-  if (contender.label) state.SetLabel(contender.label());
+  if (peak_bytes) state.counters["peak_bytes"] = static_cast<double>(*peak_bytes);
+  state.SetLabel(label);
+}
+
+void Runner::measure(const Operation& operation, const Problem& asked, const Row& row) {
+  if (!evaluator_ || evaluator_->device().info().is_gpu() != row.on_gpu) {
+    evaluator_.emplace(row.on_gpu ? device_ : describe_device(cpu_device));
+    default_limit_ = default_memory_limit(evaluator_->device().free_bytes());
+  }
+  Problem problem = asked.limited_by_default(default_limit_);
+  if (row.name == "cpu") problem.data = Place::device;  // The host's memory is the CPU's own.
+
+  Workload& workload = evaluator_->workload(operation, problem);
+  Timer& timer = evaluator_->timer();
+  const Setting setting = {operation, problem, workload, evaluator_->device(), timer, configs_};
+  const ProfilerRange range(name_of(problem, row).c_str());
+  std::vector<std::pair<std::string, Contender>> field = {
+      {name_of(asked, row), checked_contender(row, setting)}};
+  for (const Row& rival : row.in_turn_with) {
+    try {
+      field.emplace_back(name_of(asked, rival), checked_contender(rival, setting));
+    } catch (const Error&) {
+      // Its own row tries again, and gives the reason.
+    }
+  }
+
+  std::vector<Job> jobs(field.size());
+  std::ranges::transform(field, jobs.begin(), [](const auto& one) { return one.second.job; });
+  const double seconds = seconds_per_row_ * static_cast<double>(jobs.size());
+  const std::vector<Timing> timings = timer.time_in_turn(
+      jobs, problem.data, {.noise = 0, .most_samples = most_samples, .seconds = seconds},
+      workload.reset());
+  for (std::size_t i = 0; i < field.size(); ++i) {
+    const auto& [name, contender] = field[i];
+    measured_.emplace(name, Measurement{timings[i], contender.label ? contender.label() : "",
+                                        contender.peak_bytes ? std::optional(contender.peak_bytes())
+                                                             : std::nullopt});
+  }
 }
 
 }  // namespace tilewright

@@ -2,6 +2,7 @@
 
 #include <benchmark/benchmark.h>
 
+#include <map>
 #include <optional>
 #include <string>
 
@@ -22,14 +23,23 @@ class Runner {
   bool failed() const { return failed_; }
 
  private:
-  void measure(benchmark::State& state, const Operation& operation, Problem problem,
-               const Row& row);
+  struct Measurement {
+    Timing timing;
+    std::string label;
+    std::optional<std::size_t> peak_bytes;
+  };
+
+  void report(benchmark::State& state, const Operation& operation, const Problem& problem,
+              const Row& row);
+  /// Adds the row to `measured_`, with those that it takes turns with.
+  void measure(const Operation& operation, const Problem& asked, const Row& row);
 
   DeviceInfo device_;
   std::string configs_;
   double seconds_per_row_;
   std::optional<Evaluator> evaluator_;
   std::size_t default_limit_ = 0;
+  std::multimap<std::string, Measurement> measured_;  ///< By name, until they are reported.
   bool failed_ = false;
 };
 

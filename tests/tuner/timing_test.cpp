@@ -69,5 +69,13 @@ TEST(Timer, ResetsTheInputBeforeEveryRun) {
   EXPECT_EQ(calls, "rjrjrj");
 }
 
+TEST(Timer, RivalsTakeTurns) {
+  const auto cpu = open_device(describe_device(cpu_device));
+  std::string calls;
+  const std::vector<Job> rivals = {[&](Stream&) { calls += "a"; }, [&](Stream&) { calls += "b"; }};
+  EXPECT_EQ(Timer(*cpu).time_in_turn(rivals, Place::pinned, {.most_samples = 2})[1].samples, 2);
+  EXPECT_EQ(calls, "ababab");
+}
+
 }  // namespace
 }  // namespace tilewright::test
