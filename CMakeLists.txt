@@ -1,8 +1,11 @@
 cmake_minimum_required(VERSION 3.25)
-project(Tilewright VERSION 0.1.0 LANGUAGES C CXX)
+project(Tilewright VERSION 0.1.0 LANGUAGES C CXX
+  DESCRIPTION "Autotuner for GPU kernels, also on data larger than the GPU")
+include(GNUInstallDirs)
 
 option(TILEWRIGHT_WERROR "Treat compiler warnings as errors" OFF)
-option(TILEWRIGHT_DEVELOPER "Build the benchmark, the examples and the tests" ${PROJECT_IS_TOP_LEVEL})
+option(TILEWRIGHT_PROGRAMS "Build tilewright and tilewright-bench" ${PROJECT_IS_TOP_LEVEL})
+option(TILEWRIGHT_DEVELOPER "Build the programs, the examples and the tests" ${PROJECT_IS_TOP_LEVEL})
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -15,7 +18,10 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_COMPILE_WARNING_AS_ERROR ${TILEWRIGHT_WERROR})
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-add_compile_options(-Wall -Wextra -Wpedantic -Wshadow)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON) # The toolkit is seldom on the loader's own path.
+# The CPU's kernels and the staging threads must be fast in a project that names no build type too.
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow $<$<CONFIG:>:-O2>)
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   add_compile_options(-Wno-restrict) # g++ 12 reports overlaps inside std::string that cannot occur.
 endif()
@@ -28,16 +34,17 @@ add_subdirectory(io)
 add_subdirectory(device)
 add_subdirectory(tuner)
 add_subdirectory(kernels)
-add_subdirectory(cli)
+include(cmake/library.cmake)
 
-# What a program links. It sees the public headers and nothing else.
-add_library(tilewright INTERFACE)
-target_link_libraries(tilewright INTERFACE tilewright_headers $<LINK_ONLY:tilewright_kernels>)
-add_library(Tilewright::tilewright ALIAS tilewright)
+if(TILEWRIGHT_PROGRAMS OR TILEWRIGHT_DEVELOPER)
+  find_package(CLI11 2.1 REQUIRED)
+  add_subdirectory(cli)
+  add_subdirectory(bench)
+endif()
+include(cmake/install.cmake)
 
 if(TILEWRIGHT_DEVELOPER)
   enable_testing()
-  add_subdirectory(bench)
   add_subdirectory(examples)
   add_subdirectory(tests)
 endif()

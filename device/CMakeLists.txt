@@ -14,7 +14,7 @@ add_library(tilewright_device STATIC
   user_source.cpp)
 tilewright_floor(tilewright_device)
 list(GET CUDAToolkit_INCLUDE_DIRS 0 toolkit_headers)
-set_source_files_properties(user_source.cpp PROPERTIES
+set_source_files_properties(compiler.cpp PROPERTIES
   COMPILE_DEFINITIONS TILEWRIGHT_TOOLKIT_HEADERS="${toolkit_headers}")
 target_link_libraries(tilewright_device
   PUBLIC tilewright_io CUDA::cudart OpenMP::OpenMP_CXX Threads::Threads

@@ -1,5 +1,6 @@
 #include "device/compiler.hpp"
 
+#include <dlfcn.h>
 #include <fmt/core.h>
 #include <nvrtc.h>
 
@@ -157,17 +158,27 @@ Cubin compile(const KernelSource& source, int capability) {
   const fs::path cached = cache_folder() / "kernels" / key.hex();
 
   Cubin cubin = from_cache_file(cached);
-  if (!cubin.code.empty()) return cubin;
-  cubin = run_nvrtc(source, options, source_folder);
+  const bool is_new = cubin.code.empty();
+  if (is_new) cubin = run_nvrtc(source, options, source_folder);
   try {
     for (const auto& [name, text] : source.files) {
       if (!fs::exists(source_folder / name)) replace_file(source_folder / name, text);
     }
-    replace_file(cached, to_cache_file(cubin));
+    if (is_new) replace_file(cached, to_cache_file(cubin));
   } catch (const std::runtime_error&) {
     // A read-only home or a full disk costs the next run a compilation, and nothing else.
   }
   return cubin;
+}
+
+fs::path toolkit_headers() {
+  // A package may be installed beside another toolkit than it was built with.
+  Dl_info nvrtc{};
+  dladdr(reinterpret_cast<void*>(&nvrtcVersion), &nvrtc);
+  std::error_code missing;
+  const fs::path beside =
+      fs::canonical(nvrtc.dli_fname, missing).parent_path().parent_path() / "include";
+  return fs::exists(beside / "cuda_fp16.h", missing) ? beside : TILEWRIGHT_TOOLKIT_HEADERS;
 }
 
 std::string compiler_version() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <string>
 #include <vector>
 
@@ -29,5 +30,8 @@ std::vector<std::string> compiler_options(const KernelSource& source, int capabi
 
 /// Such as "13.0".
 std::string compiler_version();
+
+/// The include folder of the toolkit that NVRTC comes from.
+std::filesystem::path toolkit_headers();
 
 }  // namespace tilewright

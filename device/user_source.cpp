@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <regex>
 
+#include "device/compiler.hpp"
 #include "io/files.hpp"
 #include "io/hash.hpp"
 #include "io/quantities.hpp"
@@ -126,8 +127,8 @@ KernelSource user_source(std::string text, const fs::path& path, std::vector<std
   source.files["hash-of-headers"] = hash.hex();
   source.options.emplace_back("-default-device");  // Or a helper with no __device__ is an error.
   // From CUDA 13, <cuda/std/...> is in a folder of its own.
-  for (const fs::path& include : {folder, fs::path(TILEWRIGHT_TOOLKIT_HEADERS),
-                                  fs::path(TILEWRIGHT_TOOLKIT_HEADERS "/cccl")}) {
+  static const fs::path toolkit = toolkit_headers();
+  for (const fs::path& include : {folder, toolkit, toolkit / "cccl"}) {
     source.options.push_back("-I" + include.string());
   }
   return source;

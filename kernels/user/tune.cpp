@@ -15,12 +15,29 @@
 #include "kernels/user/spec_to_t1.hpp"
 #include "tuner/tuner.hpp"
 
+/// Only so that the library can look itself up by name.
+extern "C" void tilewright_marker() {}
+
 namespace tilewright {
 namespace {
 
 constexpr const char* worker_flag = "--tilewright-worker";
 
+/// Whether this code starts with the program, and so would run before `main` in a worker too.
+bool starts_with_program = false;
+
+bool linked_into_program() {
+  Dl_info ours{};
+  Dl_info program{};
+  dladdr(reinterpret_cast<void*>(&linked_into_program), &ours);
+  dladdr(std::bit_cast<void*>(getauxval(AT_ENTRY)), &program);
+  // What `dlopen` loads joins the program's names only after its constructors have run, if at all.
+  return ours.dli_fbase == program.dli_fbase ||
+         dlsym(dlopen(nullptr, RTLD_LAZY), "tilewright_marker") != nullptr;
+}
+
 [[gnu::constructor(101)]] void become_worker_if_asked(int argc, char** argv) {
+  starts_with_program = linked_into_program();
   if (argc != 3 || std::strcmp(argv[1], worker_flag) != 0) return;
   try {
     const UserKernel kernel{T1File(argv[2])};
@@ -31,29 +48,21 @@ constexpr const char* worker_flag = "--tilewright-worker";
   std::_Exit(0);
 }
 
-/// Without the hook, starting the program again would run its `main`.
-void require_hook_in_program() {
-  Dl_info ours{};
-  Dl_info program{};
-  dladdr(reinterpret_cast<void*>(&become_worker_if_asked), &ours);
-  dladdr(std::bit_cast<void*>(getauxval(AT_ENTRY)), &program);
-  if (ours.dli_fbase == program.dli_fbase) return;
-  throw Error(
-      "tilewright::tune cannot run from a shared library: link it into the program, or tune a T1 "
-      "file with the command");
-}
-
 }  // namespace
 
 TuneResult tune(Context& context, const KernelSpec& spec,
                 const std::vector<KernelArgument>& arguments, const TuneOptions& options) {
+  if (!starts_with_program) {
+    throw Error(
+        "tilewright::tune cannot run from a library that dlopen loaded: link Tilewright to the "
+        "program, or tune a T1 file with the command");
+  }
   if (!(options.timeout > 0) || !(options.time_budget >= 0))
     throw InputError("the timeout must be above 0, and the time budget not below");
   const DeviceInfo& device = detail::Runtime::of(context).device().info();
   const Json document = to_t1(spec, arguments, options);
   const UserKernel kernel(T1File(document, "the KernelSpec"));
   kernel.require_runnable(device);
-  require_hook_in_program();
 
   const MemoryFile for_workers(one_line(document));
   const WorkerOptions worker = {{"/proc/self/exe", worker_flag, for_workers.path()},

@@ -192,9 +192,9 @@ TEST(CommandLine, DevicesAndListSayWhatThereIs) {
 }
 
 TEST(Programs, NeedNeitherTheDriverNorNvml) {
-  for (const std::string program : {"tilewright", "tilewright-bench", "example-gemm"}) {
+  for (const std::string program : {"tilewright", "tilewright-bench", "../lib/libtilewright.so"}) {
     EXPECT_THAT(
-        shell("readelf -d \"$(command -v " + program + ")\"").out,
+        shell("cd \"$(dirname \"$(command -v tilewright)\")\" && readelf -d " + program).out,
         AllOf(HasSubstr("libnvrtc"), Not(HasSubstr("libcuda.so")), Not(HasSubstr("libnvidia-ml"))));
   }
 }
