@@ -1,5 +1,8 @@
 #include "bench/cases.hpp"
 
+#include "kernels/operations.hpp"
+#include "tilewright/error.hpp"
+
 namespace tilewright {
 
 std::vector<Problem> standard_cases() {
@@ -19,6 +22,18 @@ std::vector<Problem> standard_cases() {
       parse_problem("gemm/f32/32768x32768x32768/pageable@256MiB"),
       parse_problem("map/f32/500000000/pinned@64MiB"),
   };
+}
+
+std::vector<Problem> cases_of(const Store& store, const DeviceInfo& device) {
+  std::vector<Problem> cases;
+  for (const Entry& entry : store.entries) {
+    try {
+      cases.push_back(find_matrix_operation(entry.problem.op).complete(entry.problem, device));
+    } catch (const InputError&) {
+      // A user's own kernel or function, whose source is not at hand.
+    }
+  }
+  return cases;
 }
 
 }  // namespace tilewright

@@ -22,6 +22,7 @@ struct Flags {
   std::vector<std::string> t1_files;
   std::string device;
   std::string configs;
+  std::string winners;
   std::string min_time = "0.5";
   std::vector<std::string> rest;  ///< Google Benchmark's own.
 };
@@ -37,6 +38,9 @@ std::optional<Flags> parse(int argc, char** argv) {
                  "T1 files, whose kernels are timed in place of the standard cases");
   app.add_option("--device", flags.device, "A GPU's number, or cpu for the host's ladder");
   app.add_option("--configs", flags.configs, "A best.json to look in before your store");
+  app.add_option("--winners", flags.winners,
+                 "A best.json whose built-in problems replace the standard cases")
+      ->excludes("--configs");
   app.add_option("--benchmark_min_time", flags.min_time, "Wall time to sample each row for");
   app.allow_extras();
   try {
@@ -52,13 +56,16 @@ std::optional<Flags> parse(int argc, char** argv) {
     if (text.ends_with(".json")) flags.t1_files.push_back(text);
   }
   std::erase_if(flags.cases, [](const std::string& text) { return text.ends_with(".json"); });
+  if (!flags.winners.empty()) flags.configs = flags.winners;
   flags.rest = app.remaining();
   flags.rest.insert(flags.rest.begin(), argv[0]);
   return flags;
 }
 
 std::vector<Problem> all_cases(const Flags& flags, const DeviceInfo& device) {
-  std::vector<Problem> cases = flags.t1_files.empty() ? standard_cases() : std::vector<Problem>();
+  std::vector<Problem> cases = !flags.winners.empty() ? cases_of(load_store(flags.winners), device)
+                               : flags.t1_files.empty() ? standard_cases()
+                                                        : std::vector<Problem>();
   for (const std::string& text : flags.cases) {
     const Problem typed = parse_problem(text);
     const Problem problem = find_matrix_operation(typed.op).complete(typed, device);

@@ -1,5 +1,6 @@
 add_executable(tilewright-cli
   best.cpp
+  compare.cpp
   devices.cpp
   explanation.cpp
   export.cpp
@@ -12,7 +13,10 @@ add_executable(tilewright-cli
   profile.cpp
   progress.cpp
   replay.cpp
+  report.cpp
   summary.cpp
+  sweep.cpp
+  sweep_file.cpp
   table.cpp
   transpose.cpp
   tune.cpp

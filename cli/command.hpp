@@ -27,12 +27,14 @@ struct Command {
 };
 
 Command best_command();
+Command compare_command();
 Command devices_command();
 Command export_command();
 Command gemm_command();
 Command list_command();
 Command map_command();
 Command profile_command();
+Command report_command();
 Command transpose_command();
 Command tune_command();
 Command worker_command();

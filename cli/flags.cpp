@@ -1,9 +1,10 @@
 #include "cli/flags.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
+#include "io/shape_list.hpp"
 #include "kernels/map/operation.hpp"
 #include "kernels/operations.hpp"
 #include "kernels/user/operation.hpp"
@@ -18,6 +19,13 @@ std::vector<std::string> items(const std::vector<std::string>& lists) {
   for (const std::string& list : lists)
     std::ranges::move(split(list, ','), std::back_inserter(all));
   return all;
+}
+
+template <class T>
+T only(const std::vector<T>& all) {
+  if (all.size() == 1) return all.front();
+  throw InputError(
+      "only `tune` takes several problems: give one --shape, --dtype and --memory-limit");
 }
 
 void append(Command& command, const std::vector<Option>& options) {
@@ -78,24 +86,44 @@ std::unique_ptr<MatrixOperation> FunctionFlags::load(int capability) const {
 }
 
 void ProblemFlags::add_to(Command& command) {
-  append(command,
-         {{"op", &op, "transpose, transpose-inplace, gemm, map, or a T1 file for your own kernel"},
-          {"--shape", &shape,
-           "ROWSxCOLS, MxNxK for gemm, N for map, or a T1 file's ProblemSize. One number gives a "
-           "square"},
-          {"--dtype", &dtype, "u8, f16, bf16, f32 (the default), f64 or c128"},
-          {"--data", &data, "Where the matrices are: device, pinned or pageable"},
-          {"--memory-limit", &limits,
-           "Device memory that a call may use, such as 256MiB. Without "
-           "--data, it means pinned data"}});
+  append(
+      command,
+      {{"op", &op, "transpose, transpose-inplace, gemm, map, or a T1 file for your own kernel"},
+       {"--shape", &shapes,
+        "ROWSxCOLS, MxNxK for gemm, N for map, or a T1 file's ProblemSize. One number gives a "
+        "square. `tune` also takes lists and ranges: 512x64,1024..8192"},
+       {"--dtype", &dtypes, "u8, f16, bf16, f32 (the default), f64 or c128. `tune` takes a list"},
+       {"--data", &data, "Where the matrices are: device, pinned or pageable"},
+       {"--memory-limit", &limits,
+        "Device memory that a call may use, such as 256MiB. Without "
+        "--data, it means pinned data"}});
   function.add_to(command);
 }
 
+bool ProblemFlags::names_t1_file() const { return op && T1File::is_named_by(*op); }
+
+std::vector<Shape> ProblemFlags::shape_list(std::size_t sides) const {
+  if (shapes.empty()) return {{}};
+  return parse_shapes(fmt::format("{}", fmt::join(shapes, ";")), sides);
+}
+
+std::vector<ProblemFlags> ProblemFlags::by_operation() const {
+  if (!names_t1_file() || shapes.empty()) return {*this};
+  std::vector<ProblemFlags> all;
+  for (const Shape& shape : shape_list(T1File(*op).problem_size().size())) {
+    all.emplace_back(*this).shapes = {format_shape(shape)};
+    all.back().own_operation_.reset();
+  }
+  return all;
+}
+
 const UserKernel* ProblemFlags::user_kernel() const {
-  if (!op || !T1File::is_named_by(*op)) return nullptr;
-  if (!own_operation_)
-    own_operation_ =
-        std::make_unique<UserKernel>(T1File(*op), shape ? parse_shape(*shape) : Shape());
+  if (!names_t1_file()) return nullptr;
+  if (!own_operation_) {
+    T1File file(*op);
+    const Shape size = only(shape_list(file.problem_size().size()));
+    own_operation_ = std::make_shared<UserKernel>(std::move(file), size);
+  }
   return dynamic_cast<const UserKernel*>(own_operation_.get());
 }
 
@@ -112,38 +140,47 @@ const Operation& ProblemFlags::operation(const DeviceInfo& device) const {
 }
 
 std::vector<std::string> ProblemFlags::worker_words() const {
-  std::vector<std::string> words;
-  for (const auto& [flag, value] : {std::pair{"--function=", function.file},
-                                    {"--sample=", function.sample},
-                                    {"--shape=", shape}}) {
-    if (value) words.push_back(flag + *value);
-  }
+  if (const UserKernel* const kernel = user_kernel())
+    return {"--shape=" + format_shape(kernel->problem().shape), std::filesystem::absolute(*op)};
+  if (!function.given()) return {};
+  std::vector<std::string> words = {op.value_or("")};
+  if (function.file) words.push_back("--function=" + *function.file);
+  if (function.sample) words.push_back("--sample=" + *function.sample);
   for (const std::string& argument : function.arguments) words.push_back("--arg=" + argument);
-  if (op) words.push_back(user_kernel() != nullptr ? std::filesystem::absolute(*op).string() : *op);
   return words;
 }
 
 std::vector<Problem> ProblemFlags::problems(const DeviceInfo& device,
                                             const Selection& selection) const {
-  Problem problem = {.op = operation(device).name(), .dtype = dtype.value_or("")};
-  if (shape) problem.shape = parse_shape(*shape);
-  if (!limits.empty() || selection.values.contains("streams")) problem.data = Place::pinned;
-  if (data) problem.data = parse_place(*data);
+  const Operation& own = operation(device);
+  Problem asked = {.op = own.name()};
+  const std::size_t sides = own.complete(asked, device).shape.size();
+  if (!limits.empty() || selection.values.contains("streams")) asked.data = Place::pinned;
+  if (data) asked.data = parse_place(*data);
 
-  std::vector<std::size_t> sizes;
-  for (const std::string& limit : items(limits)) sizes.push_back(parse_bytes(limit));
+  std::vector<std::optional<std::size_t>> sizes;
+  for (const std::string& limit : items(limits)) sizes.emplace_back(parse_bytes(limit));
+  if (sizes.empty()) sizes.emplace_back();
   // A default shape follows the limit, and all limits must share one to be compared.
-  if (!sizes.empty()) problem.memory_limit = std::ranges::max(sizes);
-  std::vector<Problem> all(std::max<std::size_t>(1, sizes.size()),
-                           operation(device).complete(problem, device));
-  for (std::size_t i = 0; i < sizes.size(); ++i) all[i].memory_limit = sizes[i];
+  asked.memory_limit = std::ranges::max(sizes);
+
+  std::vector<Problem> all;
+  for (const std::string& dtype : dtypes.empty() ? std::vector<std::string>(1) : items(dtypes)) {
+    for (const Shape& shape : shape_list(sides)) {
+      asked.dtype = dtype;
+      asked.shape = shape;
+      Problem problem = own.complete(asked, device);
+      for (const std::optional<std::size_t>& size : sizes) {
+        problem.memory_limit = size;
+        if (std::ranges::count(all, problem) == 0) all.push_back(problem);
+      }
+    }
+  }
   return all;
 }
 
 Problem ProblemFlags::only_problem(const DeviceInfo& device, const Selection& selection) const {
-  const std::vector<Problem> all = problems(device, selection);
-  if (all.size() > 1) throw InputError("only `tune` takes several limits: give one --memory-limit");
-  return all.front();
+  return only(problems(device, selection));
 }
 
 Option arguments_option(std::vector<std::string>& target) {

@@ -1,6 +1,7 @@
 // The flags that several commands share.
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -45,26 +46,35 @@ struct FunctionFlags {
 
 struct ProblemFlags {
   Text op;
-  Text shape;
-  Text dtype;
+  std::vector<std::string> shapes;
+  std::vector<std::string> dtypes;
   Text data;
   std::vector<std::string> limits;
 
   FunctionFlags function;
 
   void add_to(Command& command);
-  bool given() const { return shape || dtype || data || !limits.empty() || function.given(); }
+  bool given() const {
+    return !shapes.empty() || !dtypes.empty() || data || !limits.empty() || function.given();
+  }
   const Operation& operation(const DeviceInfo& device) const;
   /// Null unless `op` names a T1 file.
   const UserKernel* user_kernel() const;
   /// What a worker needs to load the same operation.
   std::vector<std::string> worker_words() const;
-  /// One for each limit. Without `--data`, a limit or a stream count means pinned host data.
+  /// A user's kernel is an operation for each size, so this gives flags for each of its shapes.
+  std::vector<ProblemFlags> by_operation() const;
+  /// One for each type, shape and limit. Without `--data`, a limit or a stream count means pinned
+  /// host data.
   std::vector<Problem> problems(const DeviceInfo& device, const Selection& selection = {}) const;
   Problem only_problem(const DeviceInfo& device, const Selection& selection = {}) const;
 
  private:
-  mutable std::unique_ptr<Operation> own_operation_;
+  bool names_t1_file() const;
+  /// One that is empty, if none was given.
+  std::vector<Shape> shape_list(std::size_t sides) const;
+
+  mutable std::shared_ptr<Operation> own_operation_;
 };
 
 Option configs_option(Text& target);

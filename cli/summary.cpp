@@ -21,22 +21,24 @@ struct Fastest : std::map<Key, double> {
   }
 };
 
-std::string rate(const Operations& operations, const Problem& problem, double time_ms) {
-  const Work work = find_operation(operations, problem.op).work(problem);
+std::string rate(const Task& task, double time_ms) {
+  const Work work = task.operation->work(task.outcome.problem);
   if (work.bytes == 0) return "-";
   if (work.flops > 0) return fmt::format("{:.3g} TFLOP/s", work.flops / time_ms / 1e9);
   return fmt::format("{:.4g} GB/s", work.bytes / time_ms / 1e6);
 }
 
-void print_winners(const std::vector<Outcome>& outcomes, const Operations& operations) {
+void print_winners(const std::vector<Task>& tasks) {
   std::vector<Row> rows = {
       {"problem", "time", "95%", "rate", "of ceiling", "peak memory", "winner"}};
-  for (const Outcome& outcome : outcomes) {
+  std::set<std::string_view> caches;
+  for (const Task& task : tasks) {
+    const Outcome& outcome = task.outcome;
+    caches.insert(to_string(outcome.cache));
     if (!outcome.best) continue;
     const double time = outcome.best->timing.median_ms;
     rows.push_back({to_string(outcome.problem), format_milliseconds(time),
-                    fmt::format("+-{:.1f}%", 100 * outcome.best->timing.noise()),
-                    rate(operations, outcome.problem, time),
+                    fmt::format("+-{:.1f}%", 100 * outcome.best->timing.noise()), rate(task, time),
                     outcome.ceiling.time_ms == 0
                         ? "-"
                         : fmt::format("{:.0f}% of {}", 100 * outcome.ceiling.time_ms / time,
@@ -44,9 +46,10 @@ void print_winners(const std::vector<Outcome>& outcomes, const Operations& opera
                     format_bytes(outcome.best->peak_bytes), to_string(outcome.best->config)});
   }
   fmt::print("Winners, {} (peak memory is what a call takes beside its operands)\n",
-             to_string(outcomes.front().cache));
+             fmt::join(caches, " and "));
   print_table(rows, "  ");
-  for (const Outcome& outcome : outcomes) {
+  for (const Task& task : tasks) {
+    const Outcome& outcome = task.outcome;
     if (!outcome.best || !outcome.best->conditions || !outcome.best->conditions->disturbed())
       continue;
     fmt::print("  Disturbed: {} was timed at {}.\n", to_string(outcome.problem),
@@ -63,11 +66,11 @@ Shape tile_of(const Config& config) {
   return sides;
 }
 
-void print_ladder(const Outcome& outcome, const Operations& operations, const DeviceInfo& device) {
+void print_ladder(const Task& task, const DeviceInfo& device) {
+  const Outcome& outcome = task.outcome;
   std::vector<Row> rows;
   double bottom_ms = 0;
-  for (const Space& rung :
-       find_operation(operations, outcome.problem.op).spaces(outcome.problem, device)) {
+  for (const Space& rung : task.operation->spaces(outcome.problem, device)) {
     Fastest<Shape> by_tile;
     for (const Evaluation& evaluation : outcome.evaluations) {
       if (!evaluation.ok() || evaluation.config.variant != rung.variant) continue;
@@ -81,7 +84,7 @@ void print_ladder(const Outcome& outcome, const Operations& operations, const De
       tiles.push_back(fmt::format("{}: {}", format_shape(tile), format_milliseconds(time)));
     }
     if (rows.empty()) bottom_ms = least;
-    Row row = {rung.variant, format_milliseconds(least), rate(operations, outcome.problem, least),
+    Row row = {rung.variant, format_milliseconds(least), rate(task, least),
                fmt::format("{:.1f}x", bottom_ms / least), "by tile"};
     constexpr std::size_t tiles_on_a_line = 4;
     for (std::size_t i = 0; i < tiles.size(); ++i) {
@@ -158,14 +161,15 @@ void print_frontier(const Frontier& frontier) {
 
 }  // namespace
 
-void print_summary(const std::vector<Outcome>& outcomes, const Operations& operations,
-                   const DeviceInfo& device) {
-  print_winners(outcomes, operations);
-  for (const Outcome& outcome : outcomes) {
+void print_summary(const std::vector<Task>& tasks, const DeviceInfo& device) {
+  const std::vector<Outcome> outcomes = outcomes_of(tasks);
+  print_winners(tasks);
+  for (const Task& task : tasks) {
+    const Outcome& outcome = task.outcome;
     if (!outcome.reference.empty()) {
       print_leaders(outcome);
     } else if (outcome.best && !outcome.problem.streamed()) {
-      print_ladder(outcome, operations, device);
+      print_ladder(task, device);
     }
   }
   for (const Outcome& outcome : outcomes) {

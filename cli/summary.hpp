@@ -2,13 +2,12 @@
 
 #include <vector>
 
-#include "tuner/tuner.hpp"
+#include "cli/sweep.hpp"
 
 namespace tilewright {
 
 /// The tables that end a sweep: the winners, each ladder by tile, host data by chunk and streams,
 /// and time against memory.
-void print_summary(const std::vector<Outcome>& outcomes, const Operations& operations,
-                   const DeviceInfo& device);
+void print_summary(const std::vector<Task>& tasks, const DeviceInfo& device);
 
 }  // namespace tilewright

@@ -76,18 +76,18 @@ Json json_of(const std::vector<Outcome>& outcomes, const DeviceInfo& device) {
   return json;
 }
 
-void print_dry_run(const std::vector<Outcome>& outcomes, const Operations& known,
-                   const Selection& selection, const DeviceInfo& device, const CommonFlags& flags) {
+void print_dry_run(const std::vector<Task>& tasks, const DeviceInfo& device,
+                   const CommonFlags& flags) {
   const Room room = {
       device, device.index == assumed_gpu().index ? device.total_bytes : free_bytes_of(device)};
-  Json json = json_of(outcomes, device);
+  Json json = json_of(outcomes_of(tasks), device);
   if (!flags.json) fmt::print("Device: {}\n", flags.device_line(device));
-  for (std::size_t i = 0; i < outcomes.size(); ++i) {
-    const Outcome& outcome = outcomes[i];
-    const Operation& operation = find_operation(known, outcome.problem.op);
+  for (std::size_t i = 0; i < tasks.size(); ++i) {
+    const Outcome& outcome = tasks[i].outcome;
+    const Operation& operation = *tasks[i].operation;
     const Problem limited =
         outcome.problem.limited_by_default(default_memory_limit(room.free_bytes));
-    const Config config = default_config(operation, limited, device, selection);
+    const Config config = default_config(operation, limited, device, tasks[i].selection);
     std::vector<Row> rows = {{"config", to_string(config)}};
     json["problems"][i]["default"] = config;
     json["problems"][i]["planned"] = outcome.planned;

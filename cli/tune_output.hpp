@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "cli/flags.hpp"
+#include "cli/sweep.hpp"
 #include "tuner/json.hpp"
 #include "tuner/tuner.hpp"
 
@@ -14,7 +14,7 @@ Json counts(const std::vector<Outcome>& outcomes);
 Json json_of(const std::vector<Outcome>& outcomes, const DeviceInfo& device);
 
 /// Explains the configuration that each search would start from.
-void print_dry_run(const std::vector<Outcome>& outcomes, const Operations& known,
-                   const Selection& selection, const DeviceInfo& device, const CommonFlags& flags);
+void print_dry_run(const std::vector<Task>& tasks, const DeviceInfo& device,
+                   const CommonFlags& flags);
 
 }  // namespace tilewright

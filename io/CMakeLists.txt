@@ -7,6 +7,7 @@ add_library(tilewright_io STATIC
   npy.cpp
   process.cpp
   python_literal.cpp
-  quantities.cpp)
+  quantities.cpp
+  shape_list.cpp)
 tilewright_floor(tilewright_io)
 target_link_libraries(tilewright_io PUBLIC tilewright_headers fmt::fmt PRIVATE ZLIB::ZLIB)

@@ -62,15 +62,19 @@ std::size_t parse_bytes(std::string_view text) {
   return static_cast<std::size_t>(*bytes + 1e-3);  // 4.1 * 1e6 falls just short of 4100000.
 }
 
-Shape parse_shape(std::string_view text) {
+std::vector<std::string> split_sides(std::string_view text) {
   std::string plain(text);
   for (const std::string_view times : {"X", "×", "*", ","}) {
     for (std::size_t at = 0; (at = plain.find(times, at)) != std::string::npos;) {
       plain.replace(at, times.size(), "x");
     }
   }
+  return split(plain, 'x');
+}
+
+Shape parse_shape(std::string_view text) {
   Shape shape;
-  for (const std::string& piece : split(plain, 'x')) {
+  for (const std::string& piece : split_sides(text)) {
     const std::optional<std::int64_t> side = whole_number(piece);
     // A leading zero gives away a thousands separator: "20,000" is not 20 rows of 0.
     if (!side || *side < 0 || (piece.size() > 1 && piece[0] == '0')) {
@@ -88,6 +92,12 @@ double parse_seconds(std::string_view text) {
   if (const std::optional<double> seconds = quantity(text, units)) return *seconds;
   throw InputError(
       fmt::format("'{}' is not a time: write one above zero, such as 60s or 5m", text));
+}
+
+double parse_percentage(std::string_view text) {
+  if (trim(text) == "0" || trim(text) == "0%") return 0;
+  if (const std::optional<double> share = quantity(text, {{"%", 0.01}})) return *share;
+  throw InputError(fmt::format("'{}' is not a percentage: write one such as 5%", text));
 }
 
 std::int64_t parse_integer(std::string_view text) {

@@ -20,9 +20,13 @@ std::size_t parse_bytes(std::string_view text);
 
 /// Sides separated by "x", "X", "×", "*" or a comma.
 Shape parse_shape(std::string_view text);
+std::vector<std::string> split_sides(std::string_view text);
 
 /// "90", "90s", "500ms", "2m", "2min" or "1h".
 double parse_seconds(std::string_view text);
+
+/// "5%" gives 0.05. The sign is needed, because "0.05" and "5" could each mean that.
+double parse_percentage(std::string_view text);
 
 std::int64_t parse_integer(std::string_view text);
 double parse_real(std::string_view text);

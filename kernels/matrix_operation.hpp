@@ -33,6 +33,7 @@ class MatrixOperation : public Operation {
     std::string name;
     std::vector<std::string> dtypes;
     std::string shape_form;              ///< Such as "MxNxK".
+    std::string chunk_meaning;           ///< With its unit.
     std::vector<Variant> variants;       ///< Each device's ladder, from the bottom rung up.
     std::vector<Variant> tile_variants;  ///< Those that a plan runs on its tiles.
     bool tunes_tile_variants = false;    ///< Whether a search on host data varies their parameters.

@@ -31,6 +31,10 @@ double MatrixWorkload::predict_ms(const Config& config) {
   return 1e3 * Routine(operation_, problem_, config, device_).predict_seconds(operands_);
 }
 
+Timeline MatrixWorkload::trace(const Config& config) {
+  return Routine(operation_, problem_, config, device_).trace(operands_);
+}
+
 Job MatrixWorkload::link() const {
   const Index down = elements(operands_.c);
   const Index inputs = elements(operands_.a) + elements(operands_.b);

@@ -16,6 +16,7 @@ class MatrixWorkload : public Workload {
   Job job(const Config& config) final;
   std::string bottleneck() const final { return bottleneck_; }
   double predict_ms(const Config& config) final;
+  Timeline trace(const Config& config) final;
   /// The operands' own bytes, up and down at once.
   Job link() const;
 

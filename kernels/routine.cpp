@@ -62,8 +62,17 @@ double Routine::predict_seconds(const Operands& operands) {
   return tilewright::predict_seconds(*plan_, work_in(operands), {loads_, wall.seconds()});
 }
 
-void Routine::stream_through(const Operands& operands, Index most_launches) {
-  meter_.start();
+Timeline Routine::trace(const Operands& operands) {
+  constexpr Index launches = 96;
+  constexpr std::size_t steps = 320;
+  stream_through(operands, 2 * plan_->streams());  // First uses make buffers and events.
+  stream_through(operands, launches, steps);
+  return meter_.timeline();
+}
+
+void Routine::stream_through(const Operands& operands, Index most_launches,
+                             std::size_t traced_steps) {
+  meter_.start(traced_steps);
   try {
     if (pins_) carrier_->pin(operands);
     pipeline_->run(operands, *carrier_, most_launches);

@@ -26,13 +26,15 @@ class Routine {
 
   /// Runs the first few steps on host data, which spoils the output, and applies the cost model.
   double predict_seconds(const Operands& operands);
+  /// Runs the first steps on host data, which spoils the output too.
+  Timeline trace(const Operands& operands);
 
   std::size_t peak_bytes() const { return arena_.peak_bytes(); }
   /// Of the last run on host data.
   const Loads& loads() const { return loads_; }
 
  private:
-  void stream_through(const Operands& operands, Index most_launches);
+  void stream_through(const Operands& operands, Index most_launches, std::size_t traced_steps = 0);
 
   Launch launch_;
   Arena arena_;

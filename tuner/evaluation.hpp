@@ -7,6 +7,7 @@
 #include "device/gpu_monitor.hpp"
 #include "tuner/problem.hpp"
 #include "tuner/sampling.hpp"
+#include "tuner/timeline.hpp"
 
 namespace tilewright {
 
@@ -19,6 +20,7 @@ enum class Status {
   timed_out,
   killed,
   predicted,  ///< Neither checked nor timed: its time is a cost model's.
+  traced,     ///< Neither checked nor timed: it has a timeline.
 };
 
 std::string to_string(Status status);
@@ -34,6 +36,7 @@ struct Evaluation {
   int spill_bytes = 0;
   std::string bottleneck{};  ///< On host data.
   std::optional<Conditions> conditions{};
+  Timeline timeline{};
 
   bool ok() const { return status == Status::ok; }
   /// What a search makes of it.

@@ -14,16 +14,16 @@ std::size_t Frontier::sufficient_limit() const {
   return std::ranges::find_if(points, near_best)->limit;
 }
 
-std::vector<Frontier> frontiers(const std::vector<Outcome>& outcomes) {
+std::vector<Frontier> frontiers(const std::vector<Entry>& winners) {
   std::vector<Frontier> all;
-  for (const Outcome& outcome : outcomes) {
-    if (!outcome.best || !outcome.problem.streamed() || !outcome.problem.memory_limit) continue;
-    Problem unlimited = outcome.problem;
+  for (const Entry& winner : winners) {
+    if (!winner.problem.streamed() || !winner.problem.memory_limit) continue;
+    Problem unlimited = winner.problem;
     unlimited.memory_limit.reset();
     auto own = std::ranges::find(all, unlimited, &Frontier::problem);
     if (own == all.end()) own = all.insert(own, {unlimited, {}});
-    own->points.push_back({*outcome.problem.memory_limit, outcome.best->peak_bytes,
-                           outcome.best->timing.median_ms, false});
+    own->points.push_back(
+        {*winner.problem.memory_limit, winner.peak_bytes, winner.timing.median_ms, false});
   }
   std::erase_if(all, [](const Frontier& frontier) { return frontier.points.size() < 2; });
 
@@ -36,6 +36,15 @@ std::vector<Frontier> frontiers(const std::vector<Outcome>& outcomes) {
     }
   }
   return all;
+}
+
+std::vector<Frontier> frontiers(const std::vector<Outcome>& outcomes) {
+  std::vector<Entry> winners;
+  for (const Outcome& one : outcomes) {
+    if (one.best)
+      winners.push_back({one.problem, one.best->config, one.best->timing, one.best->peak_bytes});
+  }
+  return frontiers(winners);
 }
 
 }  // namespace tilewright

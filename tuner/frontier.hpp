@@ -24,6 +24,7 @@ struct Frontier {
 };
 
 /// One for each problem on host data that has a winner under two limits or more.
+std::vector<Frontier> frontiers(const std::vector<Entry>& winners);
 std::vector<Frontier> frontiers(const std::vector<Outcome>& outcomes);
 
 }  // namespace tilewright

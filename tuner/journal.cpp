@@ -30,9 +30,9 @@ std::vector<JournalLine> parse_journal(std::string_view text) {
     try {
       const Json json = Json::parse(line);
       if (json.at("version") != journal_version) continue;
-      lines.push_back({json.at("key"), json, json,
-                       parse_cache(json.at("timing").get<std::string>()),
-                       json.value("final", false)});
+      lines.push_back(
+          {json.at("key"), json, json, parse_cache(json.at("timing").get<std::string>()),
+           json.value("final", false), json.value("source_hash", ""), json.value("toolchain", "")});
     } catch (const std::exception&) {
       // What the line held is measured again.
     }
@@ -57,6 +57,7 @@ void Journal::append(const JournalLine& line) {
   if (line.of_final) json["final"] = true;
   to_json(json, line.problem);
   to_json(json, line.evaluation);
+  json.update({{"source_hash", line.source_hash}, {"toolchain", line.toolchain}});
   append_line(path_, one_line(json));
   evaluations_[line.key] = line.evaluation;
 }

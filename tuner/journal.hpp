@@ -21,8 +21,13 @@ struct JournalLine {
   Evaluation evaluation;
   Cache cache = Cache::cold;
   bool of_final = false;
+  /// The key covers these two. They tell a reader which lines belong with a stored winner.
+  std::string source_hash{};
+  std::string toolchain{};
 
-  bool of_search() const { return !of_final && key.find("/predicted") == std::string::npos; }
+  bool of_search() const {
+    return !of_final && !key.ends_with("/predicted") && !key.ends_with("/traced");
+  }
 };
 
 /// Passes over lines that cannot be read, such as the last one of a run that was killed.

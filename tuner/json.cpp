@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "io/gzip.hpp"
 #include "tilewright/error.hpp"
 
 namespace tilewright {
@@ -15,9 +16,13 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Status, {{Status::failed, "failed"},
                                       {Status::out_of_memory, "out_of_memory"},
                                       {Status::timed_out, "timed_out"},
                                       {Status::killed, "killed"},
-                                      {Status::predicted, "predicted"}})
+                                      {Status::predicted, "predicted"},
+                                      {Status::traced, "traced"}})
 
 namespace {
+
+constexpr std::size_t largest_file = 4 * mib;
+constexpr int deepest_nesting = 64;
 
 /// The library's own conversion would turn 64.5 into 64, and -1 into a huge size.
 std::int64_t whole(const Json& json, std::string_view what, double least = 0) {
@@ -108,6 +113,10 @@ void to_json(Json& json, const Evaluation& evaluation) {
     json["samples_ms"] = evaluation.timing.samples_ms;
   } else if (evaluation.status == Status::predicted) {
     json["predicted_ms"] = evaluation.timing.median_ms;
+  } else if (evaluation.status == Status::traced) {
+    Json& spans = json["timeline"] = Json::array();
+    for (const Span& span : evaluation.timeline)
+      spans.push_back({span.stage, span.lane, span.start_ms, span.stop_ms});
   } else {
     json["reason"] = evaluation.reason;
   }
@@ -130,6 +139,8 @@ void from_json(const Json& json, Evaluation& evaluation) {
   if (evaluation.ok()) evaluation.timing = read_timing(json);
   evaluation.timing.samples_ms = json.value("samples_ms", std::vector<double>());
   if (evaluation.status == Status::predicted) evaluation.timing.median_ms = json.at("predicted_ms");
+  for (const Json& span : json.value("timeline", Json::array()))
+    evaluation.timeline.push_back({span.at(0), span.at(1), span.at(2), span.at(3)});
 }
 
 void to_json(Json& json, const StoredDevice& device) {
@@ -189,6 +200,21 @@ Json json_of(const Dimensions& dimensions) {
   return {{"grid", dimensions.grid},
           {"block", dimensions.block},
           {"shared_bytes", dimensions.shared_bytes}};
+}
+
+Json read_typed_json(const std::filesystem::path& path) {
+  const std::string text = read_unpacked(path, largest_file);
+  try {
+    return Json::parse(
+        text,
+        [](int depth, Json::parse_event_t, Json&) {
+          if (depth > deepest_nesting) throw InputError("it is nested too deeply");
+          return true;
+        },
+        true, true);
+  } catch (const std::exception& error) {
+    throw InputError(fmt::format("{} is not JSON: {}", path.string(), plain_message(error)));
+  }
 }
 
 std::string_view plain_message(const std::exception& error) {

@@ -28,6 +28,9 @@ void from_json(const Json& json, Entry& entry);
 Json json_of(const Value& value);
 Json json_of(const Dimensions& dimensions);
 
+/// A file that a person wrote: up to 4 MiB, gzipped or not, with comments. Throws InputError.
+Json read_typed_json(const std::filesystem::path& path);
+
 /// Without the library's "[json.exception.parse_error.101] ", or the text that it quotes back.
 std::string_view plain_message(const std::exception& error);
 

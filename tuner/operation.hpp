@@ -10,6 +10,7 @@
 #include "device/device.hpp"
 #include "device/kernel_source.hpp"
 #include "tuner/search/domain.hpp"
+#include "tuner/timeline.hpp"
 
 namespace tilewright {
 
@@ -44,6 +45,8 @@ class Workload {
   virtual std::string bottleneck() const { return {}; }
   /// For host data, a cost model's guess at a small part of the cost of a run. 0 with no model.
   virtual double predict_ms(const Config& /*config*/) { return 0; }
+  /// For host data, when each of the first steps of a run took place.
+  virtual Timeline trace(const Config& /*config*/) { return {}; }
 };
 
 /// A problem passed to an operation has been through `complete`. With no limit it is unbounded, so

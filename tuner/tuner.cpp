@@ -51,6 +51,7 @@ class Tuner::Run {
     search(*domain);
     hold_final();
     store();
+    trace_winner();
     return outcome_;
   }
 
@@ -76,8 +77,9 @@ class Tuner::Run {
   }
 
   void record(const std::string& own_key, const Evaluation& evaluation, bool of_final = false) {
-    tuner_.journal_.append(
-        {own_key, outcome_.problem, evaluation, tuner_.options_.worker.cache, of_final});
+    tuner_.journal_.append({own_key, outcome_.problem, evaluation, tuner_.options_.worker.cache,
+                            of_final, operation_.source_hash(evaluation.config),
+                            tuner_.device_.toolchain()});
   }
 
   void record_search(const Evaluation& result) {
@@ -271,6 +273,15 @@ class Tuner::Run {
                  std::ranges::count(outcome_.evaluations, old.config, &Evaluation::config) == 0;
         });
     if (standing.config != entry.config) outcome_.unbeaten = standing;
+  }
+
+  /// For the report, which can do without it.
+  void trace_winner() {
+    if (!outcome_.best || !limited_.streamed()) return;
+    const std::string own_key = key(outcome_.best->config) + "/traced";
+    const Evaluation* const known = find(own_key);
+    if (known == nullptr || known->status != Status::traced)
+      record(own_key, tuner_.worker_.trace(operation_, limited_, outcome_.best->config));
   }
 
   Stopwatch wall_;

@@ -73,6 +73,13 @@ Json answer(const Json& request, const Operations& operations,
         .timing = summarise({evaluator->workload(operation, problem).predict_ms(config)}),
         .peak_bytes = operation.peak_bytes(problem, config)};
   }
+  if (action == "trace") {
+    Evaluation traced;
+    traced.config = config;
+    traced.status = Status::traced;
+    traced.timeline = evaluator->workload(operation, problem).trace(config);
+    return traced;
+  }
   return evaluator->evaluate(operation, problem, config,
                              {.hopeless_ms = request.at("hopeless_ms")});
 }
@@ -165,6 +172,10 @@ Evaluation Worker::evaluate(const Operation& operation, const Problem& problem,
 Evaluation Worker::predict(const Operation& operation, const Problem& problem,
                            const Config& config) {
   return ask_about(operation, problem, config, {{"do", "predict"}});
+}
+
+Evaluation Worker::trace(const Operation& operation, const Problem& problem, const Config& config) {
+  return ask_about(operation, problem, config, {{"do", "trace"}});
 }
 
 std::vector<Evaluation> Worker::compare(const Problem& problem,

@@ -16,6 +16,8 @@ struct WorkerOptions {
   double timeout_seconds = 600;        ///< For one configuration.
   Cache cache = Cache::cold;
   int own_processes = 1;  ///< Those of ours that use the GPU, the worker among them.
+
+  bool operator==(const WorkerOptions&) const = default;
 };
 
 /// The tuner's end of a worker process. The process starts at the first request, and is replaced
@@ -26,10 +28,11 @@ class Worker {
 
   /// Fills the cache on disk. The result has the registers and spills, or the failure.
   Evaluation compile(const Operation& operation, const Problem& problem, const Config& config);
-  /// These two never throw for what a configuration does: a crash or a hang is its result.
+  /// These three never throw for what a configuration does: a crash or a hang is its result.
   Evaluation evaluate(const Operation& operation, const Problem& problem, const Config& config,
                       double hopeless_ms);
   Evaluation predict(const Operation& operation, const Problem& problem, const Config& config);
+  Evaluation trace(const Operation& operation, const Problem& problem, const Config& config);
   /// The final. If it fails, each has the reason.
   std::vector<Evaluation> compare(const Problem& problem, const std::vector<Config>& finalists);
 

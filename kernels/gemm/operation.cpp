@@ -16,6 +16,7 @@ class Gemm final : public MatrixOperation {
       : MatrixOperation({.name = "gemm",
                          .dtypes = {"f32", "f64"},
                          .shape_form = "MxNxK",
+                         .chunk_meaning = "depth of a panel, in elements",
                          .variants = gemm_variants(),
                          .tile_variants = gemm_variants()}) {}
 

@@ -48,6 +48,7 @@ MapOperation::MapOperation(CheckedFunction function, MapInputs inputs)
     : MatrixOperation({.name = "map",
                        .dtypes = {function.name},
                        .shape_form = "N",
+                       .chunk_meaning = "KiB a stream",
                        .variants = {elementwise()},
                        .tile_variants = {elementwise()},
                        .tunes_tile_variants = true}),

@@ -1,7 +1,9 @@
 #include "kernels/streaming/meter.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
+#include <map>
 #include <utility>
 
 namespace tilewright {
@@ -19,7 +21,9 @@ Stage Loads::bottleneck() const {
   return std::ranges::max(stages, {}, [this](Stage stage) { return (*this)[stage].seconds; });
 }
 
-void Meter::start() {
+void Meter::start(std::size_t traced_steps) {
+  traced_steps_ = traced_steps;
+  traced_.clear();
   for (Track& track : tracks_) track = {.intervals = std::move(track.intervals), .timed = {}};
 }
 
@@ -41,6 +45,12 @@ Meter::Interval* Meter::next_interval(Stage stage, double amount) {
   }
   track.timed.amount += amount;
   return &track.intervals[track.pending++];
+}
+
+Meter::Interval* Meter::next_traced(Stage stage, const Stream& stream) {
+  if (traced_.size() == traced_steps_) return nullptr;
+  traced_.push_back({stage, &stream, {device_.create_timed_event(), device_.create_timed_event()}});
+  return &traced_.back().interval;
 }
 
 // Steps on several streams queue for one engine, so their intervals overlap. The stage was busy
@@ -69,6 +79,20 @@ Loads Meter::read() {
       loads[stage] = {track.timed.seconds * track.amount / track.timed.amount, track.amount};
   }
   return loads;
+}
+
+Timeline Meter::timeline() const {
+  Timeline spans;
+  std::map<Stage, std::map<const Stream*, int>> lanes;
+  for (const auto& [stage, stream, interval] : traced_) {
+    const auto ms = [&](const Event& event) {
+      return std::round(1e7 * event.seconds_since(*traced_.front().interval.start)) / 1e4;
+    };
+    auto& own = lanes[stage];
+    const int lane = own.try_emplace(stream, static_cast<int>(own.size())).first->second;
+    spans.push_back({std::string(to_string(stage)), lane, ms(*interval.start), ms(*interval.stop)});
+  }
+  return spans;
 }
 
 }  // namespace tilewright

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "device/device.hpp"
+#include "tuner/timeline.hpp"
 
 namespace tilewright {
 
@@ -35,23 +36,29 @@ class Meter {
  public:
   explicit Meter(Device& device) : device_(device) {}
 
-  /// Forgets the last run.
-  void start();
+  /// Forgets the last run. The next one keeps a timeline of that many steps, and is slower for it.
+  void start(std::size_t traced_steps = 0);
 
   /// `enqueue` adds one step to the stream.
   template <class Enqueue>
   void time(Stage stage, double amount, Stream& stream, const Enqueue& enqueue) {
-    Interval* const interval = next_interval(stage, amount);
-    if (interval != nullptr) stream.record(*interval->start);
+    const std::array<Interval*, 2> both = {next_interval(stage, amount),
+                                           next_traced(stage, stream)};
+    for (Interval* const one : both) {
+      if (one != nullptr) stream.record(*one->start);
+    }
     enqueue();
-    if (interval != nullptr) stream.record(*interval->stop);
+    for (Interval* const one : both) {
+      if (one != nullptr) stream.record(*one->stop);
+    }
   }
 
   /// For work that the host has timed itself.
   void add(Stage stage, const Load& load);
 
-  /// Waits for the timed steps.
+  /// These wait for the timed steps.
   Loads read();
+  Timeline timeline() const;
 
  private:
   struct Interval {
@@ -67,11 +74,20 @@ class Meter {
     Load timed;
   };
 
+  struct Traced {
+    Stage stage;
+    const Stream* stream;
+    Interval interval;
+  };
+
   Interval* next_interval(Stage stage, double amount);
+  Interval* next_traced(Stage stage, const Stream& stream);
   static void harvest(Track& track);
 
   Device& device_;
   std::array<Track, stages.size()> tracks_;
+  std::size_t traced_steps_ = 0;
+  std::vector<Traced> traced_;
 };
 
 }  // namespace tilewright

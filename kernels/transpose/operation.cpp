@@ -27,6 +27,7 @@ class Transpose final : public MatrixOperation {
       : MatrixOperation({.name = in_place ? "transpose-inplace" : "transpose",
                          .dtypes = {"u8", "f16", "bf16", "f32", "f64", "c128"},
                          .shape_form = in_place ? "NxN" : "ROWSxCOLS",
+                         .chunk_meaning = "side of a tile, in elements",
                          .variants = in_place ? transpose_inplace_variants() : transpose_variants(),
                          .tile_variants = tile_variants(in_place)}),
         in_place_(in_place) {}

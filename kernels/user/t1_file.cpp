@@ -6,33 +6,16 @@
 #include <cmath>
 #include <set>
 
-#include "io/gzip.hpp"
+#include "tilewright/error.hpp"
 
 namespace tilewright {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t largest_file = 4 * mib;
 constexpr std::size_t most_parameters = 256;
 constexpr std::size_t most_conditions = 1024;
 constexpr std::size_t most_values = 100'000;  // Of all parameters together.
-constexpr int deepest_nesting = 64;
-
-Json parsed(const fs::path& path) {
-  const std::string text = read_unpacked(path, largest_file);
-  try {
-    return Json::parse(
-        text,
-        [](int depth, Json::parse_event_t, Json&) {
-          if (depth > deepest_nesting) throw InputError("it is nested too deeply");
-          return true;
-        },
-        true, true);
-  } catch (const std::exception& error) {
-    throw InputError(fmt::format("{} is not JSON: {}", path.string(), plain_message(error)));
-  }
-}
 
 bool is_identifier(const std::string& name) {
   const auto fits = [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_'; };
@@ -127,7 +110,7 @@ python::Expression Field::expression(const python::Names& names,
   return {"[" + list + "]", names, where()};
 }
 
-T1File::T1File(const fs::path& path) : T1File(parsed(path), path) {}
+T1File::T1File(const fs::path& path) : T1File(read_typed_json(path), path) {}
 
 T1File::T1File(Json document, fs::path path)
     : document_(std::move(document)), path_(std::move(path)) {

@@ -54,6 +54,7 @@ TEST(Bench, TheCpuHasALadderOfItsOwn) {
   EXPECT_EQ(rows.at("tuned")["label"], "cpu-blas");
   EXPECT_GT(rows.at("tuned")["peak_bytes"], 0);
   EXPECT_LE(rows.at("tuned")["peak_bytes"], 65536);
+  EXPECT_EQ(rows.at("tuned")["samples"], rows.at("link")["samples"]) << "they take turns";
 }
 
 TEST(Bench, ARowThatDoesNotFitIsSkippedAndCostsOtherRowsNothing) {
@@ -61,6 +62,13 @@ TEST(Bench, ARowThatDoesNotFitIsSkippedAndCostsOtherRowsNothing) {
   EXPECT_THAT(skip_reason(run_case(huge).at("cpu")), HasSubstr("does not fit"));
   EXPECT_THAT(measured(run_case("transpose/u8/9x9/device", "--case " + huge)),
               testing::Contains("cpu"));
+}
+
+TEST(Bench, TakesItsCasesFromAFileOfWinners) {
+  shell("tilewright tune transpose --device cpu --shape 8x9 --max-evals 1 --out mine");
+  EXPECT_THAT(shell("tilewright-bench --winners mine --benchmark_list_tests").out,
+              testing::AllOf(HasSubstr("transpose/f32/8x9/device/cublas"),
+                             testing::Not(HasSubstr("gemm"))));
 }
 
 TEST(Bench, BadInputIsOneLine) {

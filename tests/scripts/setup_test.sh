@@ -32,6 +32,7 @@ make_machine() {
   mock bin/apt-get "[[ \$1 == update ]] || : >absent"
   mock cuda/bin/nvcc 'echo Cuda compilation tools, release 12.10, V12.10.1'
   mock build/bin/tilewright 'echo {}'
+  mock build/bin/tilewright-bench
 }
 
 run() { env -i PATH="$PWD/bin" CUDAToolkit_ROOT="$PWD/cuda" scripts/run "$@" >out 2>err; }
@@ -51,7 +52,16 @@ test_no_arguments_tunes_and_exports() {
   run
   has calls "tilewright tune"
   has calls "tilewright export --format json -o $PWD/results/local/best.json"
-  has out "$PWD/results/local"
+  has calls "tilewright-bench --winners $PWD/results/local/best.json"
+  has calls "tilewright report --bench $PWD/results/local/peers.json -o $PWD/results/local/report.html"
+}
+
+test_a_cpu_has_no_peers_to_time() {
+  mock build/bin/tilewright 'mkdir -p results/local
+    echo \"architecture\": \"cpu\" >results/local/best.json'
+  run
+  lacks calls --winners
+  has calls "tilewright report -o $PWD/results/local/report.html"
 }
 
 test_a_missing_package_is_listed_and_installed() {

@@ -1,0 +1,81 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cli/command.hpp"
+#include "io/files.hpp"
+#include "kernels/explain.hpp"
+#include "kernels/operations.hpp"
+#include "tilewright/error.hpp"
+#include "tuner/report/page.hpp"
+
+namespace tilewright {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct ReportFlags {
+  Text results;
+  Text output;
+  Text device;
+  std::vector<std::string> bench_runs;
+};
+
+report::Facts facts_of(const MatrixOperation& operation, const Entry& winner) {
+  const MatrixOperation::Description& about = operation.description();
+  const DeviceInfo device = operation.variant(winner.config.variant).on_gpu()
+                                ? assumed_gpu()
+                                : describe_device(cpu_device);
+  const Problem problem =
+      operation.complete(winner.problem, device).limited_by_default(winner.peak_bytes);
+  report::Facts facts = {.work = operation.work(problem), .chunk = about.chunk_meaning};
+  for (const Variant& variant : problem.streamed() ? about.tile_variants : about.variants)
+    facts.rungs.push_back(variant.name);
+
+  double elements = 1;
+  for (const std::int64_t side : problem.shape) elements *= static_cast<double>(side);
+  facts.operations = facts.work.flops > 0 ? facts.work.flops : elements;
+  if (!problem.streamed()) {
+    facts.moved_bytes = facts.work.bytes;
+  } else if (admitted(operation.spaces(problem, device), winner.config)) {
+    facts.moved_bytes = explain(operation, problem, winner.config).link_bytes;
+  }
+  return facts;
+}
+
+void write_report(const ReportFlags& flags) {
+  const fs::path output = flags.output.value_or("report.html");
+  if (output.extension() == ".json" || output.extension() == ".jsonl")
+    throw InputError(fmt::format(
+        "{} is a name for results, and the report is HTML: give -o another", output.string()));
+  const fs::path results =
+      flags.results ? fs::path(*flags.results)
+                    : default_folder(describe_device(parse_device(flags.device.value_or(""))));
+  const report::Findings findings = report::read_findings(
+      results, {flags.bench_runs.begin(), flags.bench_runs.end()}, [](const Entry& winner) {
+        try {
+          return facts_of(find_matrix_operation(winner.problem.op), winner);
+        } catch (const Error&) {
+          return report::Facts();  // A user's own kernel, or function for map.
+        }
+      });
+  replace_file(output, report::to_html(findings));
+  fmt::print("The report is in {}\n", output.string());
+}
+
+}  // namespace
+
+Command report_command() {
+  const auto flags = std::make_shared<ReportFlags>();
+  return {
+      "report",
+      "Write one HTML page with the winners, their charts and the failures",
+      {{"dir", &flags->results, "A best.json or its folder. Default: the device's, in your store"},
+       {"-o,--output", &flags->output, "The file to write. Default: report.html"},
+       {"--bench", &flags->bench_runs,
+        "JSON from tilewright-bench, for its peers. Those in DIR/bench are read anyway"},
+       {"--device", &flags->device, "Whose results: a GPU's number, or cpu"}},
+      [flags] { write_report(*flags); }};
+}
+
+}  // namespace tilewright

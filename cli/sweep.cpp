@@ -1,0 +1,113 @@
+#include "cli/sweep.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "device/arena.hpp"
+#include "kernels/default_sweep.hpp"
+#include "kernels/operations.hpp"
+#include "kernels/user/operation.hpp"
+#include "tilewright/error.hpp"
+
+namespace tilewright {
+namespace {
+
+WorkerOptions worker_options(const SweepFlags& flags, const ProblemFlags& problem,
+                             const DeviceInfo& device) {
+  WorkerOptions worker = {.command = problem.worker_words()};
+  worker.command.insert(worker.command.begin(),
+                        {std::filesystem::read_symlink("/proc/self/exe"), "worker",
+                         fmt::format("--capability={}", device.capability)});
+  worker.cache = parse_cache(flags.cache.value_or("cold"));
+  if (problem.user_kernel() != nullptr) worker.timeout_seconds = 60;
+  if (flags.timeout) worker.timeout_seconds = parse_seconds(*flags.timeout);
+  return worker;
+}
+
+std::vector<Task> tasks_of(const SweepFlags& flags, const DeviceInfo& device, bool dry_run) {
+  const Selection selection = flags.selection.selection();
+  const SearchOptions asked = flags.search_options();
+  std::vector<Task> tasks;
+  for (const ProblemFlags& part : flags.problem.by_operation()) {
+    const auto owner = std::make_shared<ProblemFlags>(part);  // Of a user's own operation.
+    const WorkerOptions worker = worker_options(flags, *owner, device);
+    for (const Problem& problem : flags.sweeps_by_default() ? default_sweep(survey(device, worker))
+                                                            : owner->problems(device, selection)) {
+      const Operation& operation =
+          owner->op ? owner->operation(device) : find_operation(operations(), problem.op);
+      const std::unique_ptr<Domain> domain =
+          domain_of(operation, problem.limited_by_default(default_memory_limit(device.total_bytes)),
+                    device, selection);
+      const UserKernel* const kernel = owner->user_kernel();
+      const SearchOptions search =
+          kernel != nullptr ? kernel->file().with_its_budget(asked, domain->size()) : asked;
+      tasks.push_back({{owner, &operation},
+                       selection,
+                       search,
+                       worker,
+                       {.problem = problem,
+                        .space_size = domain->size(),
+                        .counted = domain->counted(),
+                        .planned = search.planned(*domain),
+                        .strategy = search.strategy}});
+      if (dry_run) continue;
+      operation.require_runnable(device);
+      search.strategy_for(*domain);
+    }
+  }
+  for (Task& task : tasks) {
+    if (asked.seconds) task.search.seconds = *asked.seconds / static_cast<double>(tasks.size());
+  }
+  return tasks;
+}
+
+}  // namespace
+
+void SweepFlags::add_to(Command& command) {
+  problem.add_to(command);
+  selection.add_to(command);
+  command.options.insert(
+      command.options.end(),
+      {{"--strategy", &strategy, "auto (the default), exhaustive, random or guided"},
+       {"--max-evals", &max_evaluations, "The most configurations to evaluate for a problem"},
+       {"--time-budget", &time_budget, "Stop searching after this long, such as 60s"},
+       {"--seed", &seed, "For random and guided search. Default: 0"},
+       {"--timeout", &timeout,
+        "Give one configuration up after this long. Default: 10m, or 1m for a T1 file"},
+       {"--cache", &cache, "Time with a cold L2 (the default), or a warm one: cold or warm"}});
+}
+
+SearchOptions SweepFlags::search_options() const {
+  SearchOptions search = {.strategy = parse_strategy(strategy.value_or("auto")),
+                          .seed = static_cast<std::uint64_t>(parse_integer(seed.value_or("0"))),
+                          .may_rank = !sweeps_by_default()};
+  if (time_budget) search.seconds = parse_seconds(*time_budget);
+  if (max_evaluations) {
+    const std::int64_t count = parse_integer(*max_evaluations);
+    if (count < 1) throw InputError(fmt::format("--max-evals is {}: give 1 or more", count));
+    search.max_evaluations = count;
+  }
+  return search;
+}
+
+std::vector<Task> plan_sweep(const std::vector<SweepFlags>& entries, const DeviceInfo& device,
+                             bool dry_run) {
+  std::vector<Task> tasks;
+  for (const SweepFlags& entry : entries) {
+    try {
+      std::ranges::move(tasks_of(entry, device, dry_run), std::back_inserter(tasks));
+    } catch (const InputError& error) {
+      throw InputError(entry.origin + error.what());
+    }
+  }
+  return tasks;
+}
+
+std::vector<Outcome> outcomes_of(const std::vector<Task>& tasks) {
+  std::vector<Outcome> outcomes(tasks.size());
+  std::ranges::transform(tasks, outcomes.begin(), &Task::outcome);
+  return outcomes;
+}
+
+}  // namespace tilewright

@@ -1,0 +1,137 @@
+#include <algorithm>
+
+#include "tuner/report/charts.hpp"
+
+namespace tilewright::report {
+namespace {
+
+constexpr std::size_t most_leaders = 8;
+constexpr std::size_t longest_name = 34;
+
+struct Bar {
+  std::string name;
+  std::string detail;
+  double time_ms;
+  std::string style;
+};
+
+std::string style_of(const Config& config, const Entry& winner) {
+  return config == winner.config ? "winner" : "rung";
+}
+
+/// A user's kernel has no ladder, so its leaders stand in, named by what sets them apart.
+std::vector<Bar> leaders(const Finding& finding, std::vector<Evaluation> timed) {
+  const Evaluation median = timed[timed.size() / 2];
+  const bool cut = timed.size() > most_leaders;
+  if (cut) timed.resize(most_leaders);
+  std::vector<Bar> bars;
+  for (const Evaluation& one : timed) {
+    Config apart = one.config;
+    std::erase_if(apart.values, [&](const auto& value) {
+      return timed.size() > 1 && std::ranges::all_of(timed, [&](const Evaluation& other) {
+               return std::ranges::count(other.config.values, value) > 0;
+             });
+    });
+    bars.push_back({format_values(apart), format_values(one.config), one.cost_ms(),
+                    style_of(one.config, *finding.winner)});
+  }
+  if (cut) bars.push_back({"the median", format_values(median.config), median.cost_ms(), "rung"});
+  return bars;
+}
+
+/// Each rung at its best. The winner need not be the fastest of a tie.
+std::vector<Bar> rungs(const Finding& finding, const std::vector<Evaluation>& timed) {
+  const Entry& winner = *finding.winner;
+  std::vector<Bar> bars;
+  for (const std::string& rung : finding.facts.rungs) {
+    const auto best =
+        std::ranges::find(timed, rung, [](const Evaluation& one) { return one.config.variant; });
+    if (rung == winner.config.variant) {
+      bars.push_back({rung, format_values(winner.config), winner.timing.median_ms, "winner"});
+    } else if (best != timed.end()) {
+      bars.push_back({rung, format_values(best->config), best->cost_ms(), "rung"});
+    }
+  }
+  return bars;
+}
+
+/// From the journal with the benchmark's peers, or else all from the benchmark.
+std::vector<Bar> bars_of(const Finding& finding) {
+  const Entry& winner = *finding.winner;
+  const std::vector<Evaluation> timed = finding.timed();
+  const bool from_bench =
+      timed.empty() && std::ranges::count(finding.bench.rows, "tuned", &BenchRow::name) > 0;
+  std::vector<Bar> bars;
+  if (!from_bench) {
+    bars = finding.facts.rungs.empty() && !timed.empty() ? leaders(finding, timed)
+                                                         : rungs(finding, timed);
+    if (bars.empty())
+      bars = {
+          {winner.config.variant, format_values(winner.config), winner.timing.median_ms, "winner"}};
+  }
+
+  Ceiling ceiling = winner.ceiling;
+  for (const BenchRow& row : finding.bench.rows) {
+    const bool ours = row.name == "tuned" || std::ranges::count(finding.facts.rungs, row.name) > 0;
+    if (row.name == ceiling.name) {
+      if (from_bench) ceiling.time_ms = row.time_ms;
+    } else if (!ours || from_bench) {
+      const char* style = ours ? "rung" : "peer";
+      if (row.name == "tuned") style = "winner";
+      if (row.name == "link") style = "ceiling";  // A product on host data has two.
+      bars.push_back({row.name, row.label, row.time_ms, style});
+    }
+  }
+  if (ceiling.time_ms > 0)
+    bars.push_back({ceiling.name, "the ceiling", ceiling.time_ms, "ceiling"});
+  return bars;
+}
+
+Markup legend_of(const std::vector<Bar>& bars, double left) {
+  std::vector<std::pair<std::string, std::string>> keys = {
+      {"rung", "tried"}, {"winner", "winner"}, {"peer", "peer"}, {"ceiling", "ceiling"}};
+  std::erase_if(
+      keys, [&](const auto& key) { return std::ranges::count(bars, key.first, &Bar::style) == 0; });
+  return legend({left, 14}, keys);
+}
+
+}  // namespace
+
+Markup ladder_chart(const Finding& finding) {
+  constexpr double top = 26;
+  constexpr double pitch = 24;
+  const std::vector<Bar> bars = bars_of(finding);
+  const bool by_rate = finding.facts.work.bytes > 0;
+  const auto length = [&](const Bar& bar) {
+    return by_rate ? finding.rate(bar.time_ms) : bar.time_ms;
+  };
+  double most = 0;
+  std::size_t letters = 0;
+  for (const Bar& bar : bars) {
+    most = std::max(most, length(bar));
+    letters = std::max(letters, std::min(bar.name.size(), longest_name + 1));
+  }
+  const double left = 20 + letter_width * static_cast<double>(letters);
+  const double bottom = top + pitch * static_cast<double>(bars.size());
+  Axis x = by_rate ? Axis::linear("Rate (" + finding.rate_unit() + ")", most)
+                   : Axis::of_time("Time", most);
+
+  Markup drawing = x_axis(x.between(left, chart_width - 64), top, bottom);
+  drawing += legend_of(bars, left);
+  double y = top;
+  for (const Bar& bar : bars) {
+    const double end = x(length(bar));
+    drawing += label({left - 8, y + 16}, shortened(bar.name, longest_name), "end");
+    drawing += box({left, y + 4}, {end - left, pitch - 8}, bar.style,
+                   fmt::format("{}: {}\n{}", bar.name, finding.speed(bar.time_ms), bar.detail));
+    drawing += label({end + 5, y + 16},
+                     by_rate ? rounded(length(bar)) : format_milliseconds(bar.time_ms), "halo");
+    y += pitch;
+  }
+  const std::string& file = finding.bench.file;
+  return figure(to_string(finding.problem), bottom + x_axis_height, drawing,
+                fmt::format("{} is faster.{}", by_rate ? "Longer" : "Shorter",
+                            file.empty() ? "" : " With rows from the benchmark run " + file + "."));
+}
+
+}  // namespace tilewright::report
