@@ -42,7 +42,13 @@ libbenchmark-dev benchmark/benchmark.h
 END
 }
 
-missing_for_ci() { has_command jsonschema || echo "python3-jsonschema (to test the schema)"; }
+missing_for_ci() {
+  has_command git || echo "git (to test FetchContent)"
+  has_command jsonschema || echo "python3-jsonschema (to test the schema)"
+  has_command chromium || echo "chromium (to test the report)"
+  has_command dpkg-shlibdeps || echo "dpkg-dev (to test the .deb)"
+  has_command file || echo "file (to test the .deb)"
+}
 
 missing_for_lint() {
   local tool

@@ -8,7 +8,7 @@ target_include_directories(tilewright_test_support PUBLIC .)
 target_link_libraries(tilewright_test_support PUBLIC tilewright_kernels GTest::gmock)
 target_compile_definitions(tilewright_test_support PUBLIC
   TILEWRIGHT_HOST_COMPILER="${CMAKE_CXX_COMPILER}" TILEWRIGHT_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
-  TILEWRIGHT_NVCC="${CUDAToolkit_NVCC_EXECUTABLE}")
+  TILEWRIGHT_HOST_FLAGS="${CMAKE_CXX_FLAGS}" TILEWRIGHT_NVCC="${CUDAToolkit_NVCC_EXECUTABLE}")
 
 add_library(nvtx-recorder MODULE cli/nvtx_recorder.cpp)
 target_link_libraries(nvtx-recorder PRIVATE CUDA::toolkit)
@@ -18,14 +18,19 @@ add_executable(tilewright-tests
   main.cpp
   bench/bench_test.cpp
   cli/cli_test.cpp
+  cli/compare_test.cpp
   cli/files_test.cpp
+  cli/report_test.cpp
   cli/resume_test.cpp
+  cli/sweep_test.cpp
   cli/user_kernel_test.cpp
   device/compiler_test.cpp
   device/device_test.cpp
+  docs/docs_test.cpp
   io/files_test.cpp
   io/npy_test.cpp
   io/quantities_test.cpp
+  io/shape_list_test.cpp
   kernels/checker_test.cpp
   kernels/default_sweep_test.cpp
   kernels/fault_test.cpp
@@ -99,3 +104,14 @@ script_test(Schema.DescribesBestJson tuner/schema_test.sh ${bin})
 script_test(GpuSanitizer.MemcheckIsClean kernels/sanitizer_test.sh ${bin} memcheck)
 script_test(GpuSanitizer.RacecheckIsClean kernels/sanitizer_test.sh ${bin} racecheck)
 script_test(GpuNsight.CountersBearTheLadderOut cli/nsight_test.sh ${bin})
+
+# A consumer is built without our flags, and a sanitizer's library needs them.
+if(NOT CMAKE_CXX_FLAGS MATCHES sanitize)
+  set(package package/package_test.sh ${PROJECT_BINARY_DIR} ${CMAKE_CXX_COMPILER})
+  script_test(Package.WorksOnceInstalled ${package} install cpu)
+  script_test(Package.WorksFromTheArchive ${package} TGZ cpu)
+  script_test(Package.WorksFromTheDeb ${package} DEB cpu)
+  script_test(GpuPackage.WorksFromTheArchive ${package} TGZ gpu)
+  set_property(TEST Package.WorksOnceInstalled Package.WorksFromTheArchive Package.WorksFromTheDeb
+    GpuPackage.WorksFromTheArchive APPEND PROPERTY RESOURCE_LOCK install_manifest)
+endif()

@@ -58,6 +58,16 @@ TEST(UserKernels, AProgramThatTunesCanBeItsOwnWorkerWithoutRunningItsMain) {
   EXPECT_EQ(run.err, "tilewright: cannot read absent.json: No such file or directory\n");
 }
 
+TEST(UserKernels, APlugInCannotTuneBecauseItsWorkerWouldRunTheProgramsMain) {
+  replace_file(scratch() / "host.cpp", R"(#include <dlfcn.h>
+      int main() { ((void (*)())dlsym(dlopen("./plug.so", RTLD_NOW | RTLD_GLOBAL), "main"))(); })");
+  const Finished run = shell(link_to_library("-shared -fPIC " TILEWRIGHT_SOURCE_DIR
+                                             "/examples/tune_kernel.cpp -o plug.so") +
+                             " && " TILEWRIGHT_HOST_COMPILER " " TILEWRIGHT_HOST_FLAGS
+                             " host.cpp -ldl -o host && ./host");
+  EXPECT_THAT(run.err, HasSubstr("cannot run from a library that dlopen loaded"));
+}
+
 class GpuUserKernels : public Gpu {};
 
 TEST_F(GpuUserKernels, EachMisdeedIsRecordedWithItsReasonAndTheRightConfigurationWins) {

@@ -64,6 +64,13 @@ Finished shell(const std::string& command) {
   return {WEXITSTATUS(status), read_file(scratch() / ".out"), read_file(scratch() / ".err")};
 }
 
+std::string link_to_library(const std::string& arguments) {
+  const fs::path folder = fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib";
+  return fmt::format("{0} {1} -std=c++20 -I'{2}/include' {3} -L'{4}' -Wl,-rpath,'{4}' -ltilewright",
+                     TILEWRIGHT_HOST_COMPILER, TILEWRIGHT_HOST_FLAGS, TILEWRIGHT_SOURCE_DIR,
+                     arguments, folder.string());
+}
+
 nlohmann::json json_of(const std::string& command) {
   const Finished run = shell(command);
   EXPECT_EQ(run.status, 0) << command << '\n' << run.err;

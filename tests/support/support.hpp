@@ -67,6 +67,9 @@ struct Finished {
 /// Runs a shell command in the scratch folder, with the built programs first on the PATH.
 Finished shell(const std::string& command);
 
+/// The command that compiles `arguments` and links them to the shared library, as a user would.
+std::string link_to_library(const std::string& arguments);
+
 /// The output of a command that must succeed.
 nlohmann::json json_of(const std::string& command);
 

@@ -1,0 +1,137 @@
+// Runs the manual's commands and code. Sizes of four digits or more lose their last two, and
+// tests/package has the page on installing.
+#include <fmt/core.h>
+
+#include <regex>
+
+#include "io/files.hpp"
+#include "io/quantities.hpp"
+#include "support/npy_files.hpp"
+#include "support/support.hpp"
+
+namespace tilewright::test {
+namespace {
+
+const std::filesystem::path root = TILEWRIGHT_SOURCE_DIR;
+constexpr const char* needs_a_gpu = "needs an NVIDIA GPU";
+
+struct Block {
+  std::string language;
+  std::string text{};
+};
+
+std::vector<Block> blocks_of(const std::filesystem::path& page) {
+  std::vector<Block> blocks;
+  bool inside = false;
+  for (const std::string& line : split(read_file(page), '\n')) {
+    if (line.starts_with("```")) {
+      inside = !inside;
+      if (inside) blocks.push_back({line.substr(3)});
+    } else if (inside) {
+      blocks.back().text += line.ends_with('\\') ? line.substr(0, line.size() - 1) : line + '\n';
+    }
+  }
+  return blocks;
+}
+
+std::string smaller(const std::string& text) {
+  return std::regex_replace(text, std::regex(R"((\d\d+)\d\d)"), "$1");
+}
+
+/// What the pages take their reader to have.
+void make_files() {
+  const std::string zeros(48 * 48 * 4, '\0');
+  for (const std::string name : {"in", "matrix", "a", "b", "c"})
+    save_npy(name + ".npy", npy_dictionary("'<f4'", "(48, 48)"), zeros);
+  save_npy("points.npy", npy_dictionary("[('x', '<f4'), ('y', '<f4'), ('z', '<f4')]", "(768,)"),
+           zeros);
+  replace_file(scratch() / "recorded.json",
+               R"({"tune_params_keys": ["x"], "cache": {"1": {"x": 1, "time": 2}}})");
+  shell(fmt::format("gzip recorded.json && cp '{}'/examples/saxpy.* .", root.string()));
+}
+
+constexpr const char* program = R"(
+#include <array>
+#include <fstream>
+#include <iostream>
+#include <tilewright/tilewright.hpp>
+int main() try {{
+  const long rows = 30, cols = 20, m = 10, n = 20, k = 30, count = 100;
+  std::vector<float> memory(3 << 22);
+  float *a = memory.data(), *b = a + (1 << 22), *c = b + (1 << 22);
+  float *in = a, *out = b, *square = c, *lengths = c;
+  const auto* points = reinterpret_cast<std::array<float, 3>*>(a);
+  std::string source;
+  std::getline(std::ifstream("length.cu"), source, '\0');
+  {}
+}} catch (const std::exception& error) {{
+  std::cerr << error.what();
+  return 2;
+}})";
+
+class Manual : public EachDevice {
+ protected:
+  /// False if it stops for want of a GPU, which the other device's test then makes up for.
+  static bool expect_to_run(const std::string& command) {
+    const bool on_cpu = GetParam() == cpu_device;
+    const Finished run = shell((on_cpu ? "export CUDA_VISIBLE_DEVICES=; " : "") + command + "\n");
+    if (on_cpu && run.status == 2 && run.err.find(needs_a_gpu) != std::string::npos) return false;
+    const bool by_noise = run.status == 1 && run.err.find("became slower") != std::string::npos;
+    EXPECT_TRUE(run.status == 0 || by_noise) << command << '\n' << run.out << run.err;
+    return true;
+  }
+
+  /// Each block of code may use what those before it have declared.
+  static void run_code(const std::vector<Block>& blocks) {
+    std::string body;
+    std::string closing;
+    for (const Block& block : blocks) {
+      if (block.language != "cpp") continue;
+      body += "{\n" + block.text;
+      closing += '}';
+    }
+    if (body.empty()) return;
+    replace_file(scratch() / "page.cpp", fmt::format(program, body + closing));
+    expect_to_run(link_to_library("page.cpp -o page") + " && ./page");
+  }
+
+  static void run_commands(const std::string& text) {
+    for (const std::string& line : split(smaller(text), '\n')) {
+      const std::string first = line.substr(0, line.find(' '));
+      if (line.empty() || first.starts_with("scripts/")) continue;  // tests/scripts has those.
+      if ((first == "ncu" || first == "nsys") &&
+          (GetParam() == cpu_device || shell("command -v " + first).status != 0))
+        continue;
+      if (!expect_to_run(line)) return;
+    }
+  }
+};
+TILEWRIGHT_ON_EACH_DEVICE(Manual);
+
+TEST_P(Manual, ItsCommandsAndCodeRun) {
+  make_files();
+  std::vector<std::vector<Block>> pages = {blocks_of(root / "README.md")};
+  for (const auto& page : std::filesystem::directory_iterator(root / "docs")) {
+    if (page.path().extension() == ".md" && page.path().stem() != "install")
+      pages.push_back(blocks_of(page));
+  }
+  // A block that opens with a file's name in a comment is that file.
+  for (const std::vector<Block>& blocks : pages) {
+    for (const Block& block : blocks) {
+      std::smatch name;
+      if (std::regex_search(block.text, name, std::regex(R"(^// (\w+\.\w+)\n)")))
+        replace_file(scratch() / name.str(1), smaller(block.text));
+    }
+  }
+  for (const std::vector<Block>& blocks : pages) {
+    run_code(blocks);
+    for (const Block& block : blocks) {
+      if (block.language == "sh") run_commands(block.text);
+    }
+  }
+  for (const char* made : {"out.npy", "page", "report.html"})
+    EXPECT_TRUE(std::filesystem::exists(scratch() / made)) << made;
+}
+
+}  // namespace
+}  // namespace tilewright::test

@@ -1,0 +1,11 @@
+#!/usr/bin/env bash
+# Builds a consumer that fetches the last commit from this repository's git URL. That compiles the
+# library once more, so it is CI's to run, and not among the usual tests. Usage: [CMAKE ARGS]
+set -Eeuo pipefail
+# shellcheck source=tests/package/consumer.sh
+source "$(dirname "$0")/consumer.sh"
+
+mkdir consumer
+block cmake find_package | sed '/find_package/r /dev/fd/3' 3< <(block cmake FetchContent) |
+  sed "/find_package/d; s/GIT_TAG main/GIT_TAG $(git -C "$root" rev-parse HEAD)/" >consumer/CMakeLists.txt
+run_consumer "$root/examples/transpose.cpp" -DTILEWRIGHT_URL="file://$root" "$@"
