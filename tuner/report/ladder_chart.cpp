@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <span>
 
 #include "tuner/report/charts.hpp"
 
@@ -19,23 +20,40 @@ std::string style_of(const Config& config, const Entry& winner) {
   return config == winner.config ? "winner" : "rung";
 }
 
-/// A user's kernel has no ladder, so its leaders stand in, named by what sets them apart.
-std::vector<Bar> leaders(const Finding& finding, std::vector<Evaluation> timed) {
-  const Evaluation median = timed[timed.size() / 2];
-  const bool cut = timed.size() > most_leaders;
-  if (cut) timed.resize(most_leaders);
-  std::vector<Bar> bars;
-  for (const Evaluation& one : timed) {
-    Config apart = one.config;
-    std::erase_if(apart.values, [&](const auto& value) {
-      return timed.size() > 1 && std::ranges::all_of(timed, [&](const Evaluation& other) {
-               return std::ranges::count(other.config.values, value) > 0;
-             });
-    });
-    bars.push_back({format_values(apart), format_values(one.config), one.cost_ms(),
-                    style_of(one.config, *finding.winner)});
+std::span<const Evaluation> fastest_few(const std::vector<Evaluation>& timed) {
+  return {timed.data(), std::min(timed.size(), most_leaders)};
+}
+
+/// The parameters that set the fastest few apart.
+std::vector<std::string> telling_parameters(const std::vector<Evaluation>& timed) {
+  std::vector<std::string> names;
+  for (const auto& value : timed.front().config.values) {
+    const auto differs = [&](const Evaluation& other) {
+      return std::ranges::count(other.config.values, value) == 0;
+    };
+    if (timed.size() == 1 || std::ranges::any_of(fastest_few(timed), differs))
+      names.push_back(value.first);
   }
-  if (cut) bars.push_back({"the median", format_values(median.config), median.cost_ms(), "rung"});
+  return names;
+}
+
+/// A user's kernel has no ladder, so its leaders stand in, named by those parameters' values.
+std::vector<Bar> leaders(const Finding& finding, const std::vector<Evaluation>& timed) {
+  const std::vector<std::string> names = telling_parameters(timed);
+  std::vector<Bar> bars;
+  for (const Evaluation& one : fastest_few(timed)) {
+    std::vector<std::string> values;
+    for (const std::string& name : names) {
+      const auto value = one.config.values.find(name);
+      values.push_back(value == one.config.values.end() ? "–" : format_value(value->second));
+    }
+    bars.push_back({fmt::format("{}", fmt::join(values, ", ")), format_values(one.config),
+                    one.cost_ms(), style_of(one.config, *finding.winner)});
+  }
+  if (timed.size() > most_leaders) {
+    const Evaluation& median = timed[timed.size() / 2];
+    bars.push_back({"the median", format_values(median.config), median.cost_ms(), "rung"});
+  }
   return bars;
 }
 
@@ -128,10 +146,13 @@ Markup ladder_chart(const Finding& finding) {
                      by_rate ? rounded(length(bar)) : format_milliseconds(bar.time_ms), "halo");
     y += pitch;
   }
-  const std::string& file = finding.bench.file;
-  return figure(to_string(finding.problem), bottom + x_axis_height, drawing,
-                fmt::format("{} is faster.{}", by_rate ? "Longer" : "Shorter",
-                            file.empty() ? "" : " With rows from the benchmark run " + file + "."));
+  std::string note = by_rate ? "Longer is faster." : "Shorter is faster.";
+  if (const std::vector<Evaluation> timed = finding.timed();
+      finding.facts.rungs.empty() && !timed.empty())
+    note += fmt::format(" The labels give {}.", fmt::join(telling_parameters(timed), ", "));
+  if (!finding.bench.file.empty())
+    note += " With rows from the benchmark run " + finding.bench.file + ".";
+  return figure(to_string(finding.problem), bottom + x_axis_height, drawing, note);
 }
 
 }  // namespace tilewright::report

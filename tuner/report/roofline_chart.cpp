@@ -50,9 +50,16 @@ Markup draw(const Roofs& roofs, const Axis& x, const Axis& y) {
         std::atan2(to.y - from.y, to.x - from.x) * 180 / std::numbers::pi);
   }
   for (const auto& [name, rate] : roofs.flats) {
-    drawing += line({widest > 0 ? x(rate / widest) : x.from, y(rate)}, {x.to, y(rate)}, "roof");
-    drawing += label({x.to - 4, y(rate) + (rate == top ? -9 : 19)},
-                     fmt::format("{}, {} TFLOP/s", name, rounded(rate / 1e3)), "end halo");
+    const Point knee = {widest > 0 ? x(rate / widest) : x.from, y(rate)};
+    const std::string text = fmt::format("{}, {} TFLOP/s", name, rounded(rate / 1e3));
+    drawing += line(knee, {x.to, knee.y}, "roof");
+    // Points lie under the roofs and to the right, so the names keep above them or to the left.
+    if (rate == top) {
+      drawing += label({x.to - 4, knee.y - 9}, text, "end halo");
+    } else {
+      const double width = letter_width * static_cast<double>(text.size());
+      drawing += label({std::max(knee.x - 12, x.from + width), knee.y + 4}, text, "end halo");
+    }
   }
   return drawing;
 }
