@@ -4,7 +4,7 @@
 
 #include <cublasXt.h>
 #include <cublas_v2.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

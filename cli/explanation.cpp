@@ -1,6 +1,6 @@
 #include "cli/explanation.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace tilewright {
 

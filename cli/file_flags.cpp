@@ -1,6 +1,6 @@
 #include "cli/file_flags.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/explanation.hpp"
 #include "cli/progress.hpp"

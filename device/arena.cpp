@@ -1,6 +1,6 @@
 #include "device/arena.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "tilewright/error.hpp"
 

@@ -1,6 +1,6 @@
 #include "device/cuda_check.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "tilewright/error.hpp"
 

@@ -1,6 +1,6 @@
 #include "device/device_info.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <omp.h>
 #include <unistd.h>
 

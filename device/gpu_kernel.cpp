@@ -1,6 +1,7 @@
 #include "device/gpu_kernel.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <climits>

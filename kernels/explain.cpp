@@ -1,6 +1,6 @@
 #include "kernels/explain.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace tilewright {
 

@@ -1,6 +1,7 @@
 #include "kernels/matrix_operation.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

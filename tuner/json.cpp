@@ -1,6 +1,6 @@
 #include "tuner/json.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -1,6 +1,7 @@
 #include "tuner/operation.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

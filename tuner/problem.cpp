@@ -1,6 +1,6 @@
 #include "tuner/problem.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <charconv>

@@ -1,7 +1,7 @@
 // Requests and replies are one JSON object a line. A reply with "error" is the worker's last.
 #include "tuner/worker.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/prctl.h>
 
 #include <csignal>

@@ -1,6 +1,6 @@
 #include "kernels/files/copy_plan.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #include "kernels/files/file_job.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>

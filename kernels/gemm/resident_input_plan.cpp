@@ -1,5 +1,5 @@
 // Slot 0 is the block that stays. Then each stream has one for the other input and one for C.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

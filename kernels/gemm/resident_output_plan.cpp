@@ -1,5 +1,5 @@
 // The first slots are the strips of C's block. Then each stream has one for A and one for B.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "kernels/gemm/workload.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <atomic>
 #include <cfloat>

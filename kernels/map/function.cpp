@@ -1,6 +1,6 @@
 #include "kernels/map/function.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>

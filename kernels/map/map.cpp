@@ -1,6 +1,6 @@
 #include "tilewright/map.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "kernels/map/operation.hpp"
 #include "kernels/runtime.hpp"

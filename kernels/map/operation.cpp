@@ -1,6 +1,6 @@
 #include "kernels/map/operation.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

@@ -1,6 +1,6 @@
 #include "kernels/streaming/pipeline.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <exception>

@@ -1,6 +1,6 @@
 #include "kernels/transpose/plan.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

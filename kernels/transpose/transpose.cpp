@@ -1,6 +1,6 @@
 #include "tilewright/transpose.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "kernels/operations.hpp"
 #include "kernels/runtime.hpp"

@@ -1,6 +1,6 @@
 #include "kernels/transpose/workload.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <atomic>

@@ -1,6 +1,6 @@
 #include "kernels/user/spec_to_t1.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/mman.h>
 #include <unistd.h>
 

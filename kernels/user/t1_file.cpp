@@ -1,6 +1,6 @@
 #include "kernels/user/t1_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -2,7 +2,7 @@
 // program of ours beside it. So it starts itself again, and a hook that runs before `main` and
 // before the program's own constructors turns that process into the worker.
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/auxv.h>
 
 #include <bit>

@@ -1,6 +1,6 @@
 // Runs the manual's commands and code. Sizes of four digits or more lose their last two, and
 // tests/package has the page on installing.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <regex>
 

@@ -1,5 +1,5 @@
 // Jobs on files, under host limits that force many tiles and every kind of pass.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "support/npy_files.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <fstream>
 

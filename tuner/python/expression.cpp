@@ -1,6 +1,6 @@
 #include "tuner/python/expression.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cmath>

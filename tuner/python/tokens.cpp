@@ -1,6 +1,6 @@
 #include "tuner/python/tokens.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>

@@ -1,6 +1,6 @@
 #include "tuner/report/bench_runs.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 // Parameters that no condition ties together are independent. So the space is a product of groups,
 // each of which is listed by itself, and a space far too large to list often has only small groups.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>
