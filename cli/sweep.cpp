@@ -62,6 +62,16 @@ std::vector<Task> tasks_of(const SweepFlags& flags, const DeviceInfo& device, bo
   return tasks;
 }
 
+/// `best.json` has one entry for a problem, so the other winner would be lost.
+void require_one_cache(const Task& task, const std::vector<Task>& earlier) {
+  for (const Task& other : earlier) {
+    if (other.worker.cache == task.worker.cache || other.outcome.problem != task.outcome.problem)
+      continue;
+    throw InputError(to_string(task.outcome.problem) +
+                     " is timed both cold and warm: give each a sweep and an --out of its own");
+  }
+}
+
 }  // namespace
 
 void SweepFlags::add_to(Command& command) {
@@ -96,7 +106,10 @@ std::vector<Task> plan_sweep(const std::vector<SweepFlags>& entries, const Devic
   std::vector<Task> tasks;
   for (const SweepFlags& entry : entries) {
     try {
-      std::ranges::move(tasks_of(entry, device, dry_run), std::back_inserter(tasks));
+      for (Task& task : tasks_of(entry, device, dry_run)) {
+        require_one_cache(task, tasks);
+        tasks.push_back(std::move(task));
+      }
     } catch (const InputError& error) {
       throw InputError(entry.origin + error.what());
     }

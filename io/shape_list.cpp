@@ -18,9 +18,12 @@ std::vector<std::int64_t> values_of(const std::string& side) {
   const std::size_t dots = side.find("..");
   if (dots == std::string::npos) return parse_shape(side);
   const std::vector<std::string> rest = split(side.substr(dots + 2), '+');
-  const std::int64_t first = parse_shape(side.substr(0, dots)).at(0);
-  const std::int64_t last = parse_shape(rest[0]).at(0);
-  const std::int64_t step = rest.size() == 2 ? parse_shape(rest[1]).at(0) : 1;
+  const auto number = [](const std::string& text) {
+    return text.empty() ? 0 : parse_shape(text).at(0);
+  };
+  const std::int64_t first = number(side.substr(0, dots));
+  const std::int64_t last = number(rest[0]);
+  const std::int64_t step = rest.size() == 2 ? number(rest[1]) : 1;
   if (first < 1 || last < first || step < 1 || rest.size() > 2) {
     throw InputError(fmt::format(
         "'{}' is not a range: go up from 1 or more, as in 1024..8192 or 100..500+100", side));

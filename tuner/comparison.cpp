@@ -18,11 +18,16 @@ Verdict judge(const Entry& before, const Entry& after, double tolerance) {
                                                                 : Verdict::within_noise;
 }
 
-void add_doubts(std::vector<std::string>& warnings, const Entry& before, const Entry& after) {
+void add_doubts(std::vector<std::string>& warnings, const Entry& before, const Entry& after,
+                double tolerance) {
   const auto warn = [&](const std::string& text) {
     if (std::ranges::count(warnings, text) == 0) warnings.push_back(text);
   };
   const std::string name = to_string(before.problem);
+  if (before.timing == after.timing) warn(name + " is one and the same measurement in both");
+  if (after.timing.median_ms > (1 + tolerance) * before.timing.median_ms &&
+      after.timing.low_ms <= before.timing.high_ms)
+    warn(name + " may be slower, but its samples scatter too much to tell");
   if (before.toolchain != after.toolchain)
     warn(fmt::format("the toolchains differ: {} and {}", before.toolchain, after.toolchain));
   if (before.cache != after.cache)
@@ -57,11 +62,12 @@ Comparison compare(const Store& before, const Store& after, std::optional<double
       result.changes.push_back({old.problem, old, {}, Verdict::removed});
       continue;
     }
-    result.changes.push_back(
-        {old.problem, old, *now,
-         judge(old, *now, tolerance.value_or(old.problem.streamed() ? 0.05 : 0.02))});
-    add_doubts(result.warnings, old, *now);
+    const double share = tolerance.value_or(old.problem.streamed() ? 0.05 : 0.02);
+    result.changes.push_back({old.problem, old, *now, judge(old, *now, share)});
+    add_doubts(result.warnings, old, *now, share);
   }
+  if (const std::size_t gone = result.count(Verdict::removed))
+    result.warnings.push_back(fmt::format("the new results lack {} of the old problems", gone));
   for (const Entry& now : after.entries) {
     if (std::ranges::count(before.entries, now.problem, &Entry::problem) == 0)
       result.changes.push_back({now.problem, {}, now, Verdict::added});

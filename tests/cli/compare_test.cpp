@@ -51,7 +51,9 @@ TEST(Compare, ShowsEveryProblemAndEndsWithTheCountOfRegressions) {
   EXPECT_THAT(run.out, AllOf(ContainsRegex(R"(8x8/device[^@]*\+25\.0% +slower)"),
                              ContainsRegex(R"(-50\.0% +faster)"), HasSubstr("only in old"),
                              HasSubstr("only in new")));
-  EXPECT_EQ(run.err, "tilewright: 1 of 2 problems became slower\n");
+  EXPECT_EQ(run.err,
+            "Warning: the new results lack 1 of the old problems\n"
+            "tilewright: 1 of 2 problems became slower\n");
 }
 
 TEST(Compare, WarnsOfWhatElseHasChanged) {
@@ -66,7 +68,11 @@ TEST(Compare, WarnsOfWhatElseHasChanged) {
   EXPECT_THAT(run.err, AllOf(HasSubstr("the devices differ: A GPU and Another GPU"),
                              HasSubstr("toolchains differ"), HasSubstr("warm-cache"),
                              HasSubstr("disturbed")));
-  EXPECT_EQ(shell("tilewright compare old old").err, "");
+  EXPECT_THAT(shell("tilewright compare old old").err, HasSubstr("the same measurement"));
+  save("new", {timed(resident, 150, 60)});
+  EXPECT_THAT(shell("tilewright compare old new").err, HasSubstr("may be slower"));
+  save("new", {timed(resident, 101)});
+  EXPECT_EQ(shell("tilewright compare old new").err, "");
 }
 
 TEST(Compare, BadInputIsNeitherAPassNorARegression) {

@@ -124,6 +124,15 @@ TEST(Report, AUsersKernelGetsItsLeadersItsTwoWeightiestParametersAndItsFailures)
               AllOf(HasSubstr("2 of 400"), HasSubstr("compile_failed"), HasSubstr("because")));
 }
 
+TEST(Report, AKernelThatWasBrokenAfterItWonShowsItsNewFailures) {
+  const Problem problem = parse_problem("mine/user/8/device");
+  save({.problem = problem, .config = {"mine"}, .timing = summarise({1}), .source_hash = "good"});
+  journal(problem, {"mine"}, 1, "good");
+  journal(problem, {"mine"}, 0, "broken");
+  EXPECT_THAT(report("mine"),
+              AllOf(HasSubstr("goes on with another source"), HasSubstr("compile_failed")));
+}
+
 TEST(Report, ARunInWhichEverythingFailedStillShowsWhy) {
   journal(parse_problem("mine/user/8/device"), {"mine"}, 0);
   EXPECT_THAT(report("mine"), AllOf(HasSubstr("No winner"), HasSubstr("because")));

@@ -71,6 +71,8 @@ TEST(Sweeps, ABadEntryIsNamedBeforeAnythingIsTuned) {
            {R"({"op": "gemm", "dtype": "u8"})", "gemm has no type 'u8'"},
            {R"({"op": "gemm", "shape": []})", "\"shape\" is empty"},
            {R"({"op": ["gemm"]})", "\"op\" cannot hold this array"},
+           {R"({"op": "transpose", "shape": 8, "cache": "warm"})",
+            "transpose/f32/8x8/device is timed both"},
            {R"({"op": "s.json"})", "s.json"}}) {
     replace_file(scratch() / "s.json",
                  R"({"sweep": [{"op": "transpose", "shape": 8}, )" + entry + "]}");

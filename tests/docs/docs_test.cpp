@@ -77,7 +77,9 @@ class Manual : public EachDevice {
     const Finished run = shell((on_cpu ? "export CUDA_VISIBLE_DEVICES=; " : "") + command + "\n");
     if (on_cpu && run.status == 2 && run.err.find(needs_a_gpu) != std::string::npos) return false;
     const bool by_noise = run.status == 1 && run.err.find("became slower") != std::string::npos;
-    EXPECT_TRUE(run.status == 0 || by_noise) << command << '\n' << run.out << run.err;
+    const bool no_counters = run.out.find("ERR_NVGPUCTRPERM") != std::string::npos;
+    EXPECT_TRUE(run.status == 0 || by_noise || no_counters) << command << '\n'
+                                                            << run.out << run.err;
     return true;
   }
 

@@ -74,4 +74,5 @@ fi
 tilewright best gemm --shape 4096 | grep 'found in.*results/'
 cp "$examples/saxpy.cu" .
 run_consumer "$examples/tune_kernel.cpp"
-bash "$root/tests/cli/nsight_test.sh" "$scratch/prefix/bin"
+# Where Nsight cannot run, the test is not whole, and ends as skipped.
+bash "$root/tests/cli/nsight_test.sh" "$scratch/prefix/bin" || exit

@@ -56,6 +56,13 @@ test_no_arguments_tunes_and_exports() {
   has calls "tilewright report --bench $PWD/results/local/peers.json -o $PWD/results/local/report.html"
 }
 
+test_failures_still_leave_a_report() {
+  mock build/bin/tilewright "[[ \$1 != tune ]]"
+  mock build/bin/tilewright-bench 'exit 1'
+  run_fails
+  has calls "tilewright report -o $PWD/results/local/report.html"
+}
+
 test_a_cpu_has_no_peers_to_time() {
   mock build/bin/tilewright 'mkdir -p results/local
     echo \"architecture\": \"cpu\" >results/local/best.json'

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <tuple>
 
 #include "io/files.hpp"
 #include "tilewright/error.hpp"
@@ -13,22 +14,32 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// A journal keeps what was measured with older sources and toolchains too. Only the lines that can
-/// be set beside the winner count, or with no winner, beside the last line.
+/// A journal keeps what was measured with other sources and toolchains too. A time counts only if
+/// it can be set beside the winner's, and a failure also if it is of the latest source.
 void add_journal(Finding& finding, const std::vector<JournalLine>& lines) {
+  using Basis = std::tuple<std::string, std::string, Cache>;
+  const auto basis_of = [](const auto& one) {
+    return Basis{one.source_hash, one.toolchain, one.cache};
+  };
+  std::map<std::string, Basis> newest;
+  for (const JournalLine& line : lines) newest[line.evaluation.config.variant] = basis_of(line);
+
   const std::optional<Entry>& winner = finding.winner;
-  const Cache cache = winner ? winner->cache : lines.back().cache;
-  const std::string& toolchain = winner ? winner->toolchain : lines.back().toolchain;
-  std::map<std::string, std::string> sources;
-  for (const JournalLine& line : lines) sources[line.evaluation.config.variant] = line.source_hash;
-  if (winner) sources[winner->config.variant] = winner->source_hash;
+  std::map<std::string, Basis> comparable = newest;
+  if (winner) {
+    const std::string& own = winner->config.variant;
+    finding.superseded = newest.contains(own) && newest[own] != basis_of(*winner);
+    for (auto& [variant, basis] : comparable)
+      basis = {variant == own ? winner->source_hash : std::get<0>(basis), winner->toolchain,
+               winner->cache};
+  }
 
   std::map<Config, Evaluation> latest;
   for (const JournalLine& line : lines) {
     const Evaluation& one = line.evaluation;
-    if (line.cache != cache || line.toolchain != toolchain ||
-        line.source_hash != sources[one.config.variant])
-      continue;
+    const bool new_failure =
+        line.of_search() && !one.ok() && basis_of(line) == newest[one.config.variant];
+    if (!new_failure && basis_of(line) != comparable[one.config.variant]) continue;
     if (line.of_search() || (line.of_final && one.ok())) latest[one.config] = one;
     if (one.status == Status::traced && winner && one.config == winner->config)
       finding.timeline = one.timeline;
@@ -89,7 +100,10 @@ Findings read_findings(const fs::path& results, std::vector<fs::path> bench_runs
     if (file.path().extension() == ".json") bench_runs.push_back(file);
   }
   auto cases = read_bench_runs(bench_runs, findings.device.name);
-  for (Finding& finding : findings.problems) finding.bench = cases[to_string(finding.problem)];
+  for (Finding& finding : findings.problems) {
+    if (finding.winner && finding.winner->cache == Cache::cold)  // As the benchmark's always is.
+      finding.bench = cases[to_string(finding.problem)];
+  }
   return findings;
 }
 

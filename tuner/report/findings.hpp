@@ -30,6 +30,7 @@ struct Finding {
   std::vector<Evaluation> evaluations{};  ///< The latest of each configuration.
   Timeline timeline{};                    ///< The winner's.
   BenchCase bench{};
+  bool superseded = false;  ///< The journal goes on with another source, toolchain or cache.
 
   /// Those that passed, fastest first.
   std::vector<Evaluation> timed() const;

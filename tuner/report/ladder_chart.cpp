@@ -152,7 +152,8 @@ Markup ladder_chart(const Finding& finding) {
   if (const std::vector<Evaluation> timed = finding.timed();
       finding.facts.rungs.empty() && !timed.empty())
     note += fmt::format(" The labels give {}.", fmt::join(telling_parameters(timed), ", "));
-  if (!finding.bench.file.empty())
+  const auto from_bench = [](const Bar& bar) { return bar.style == "peer" || bar.name == "tuned"; };
+  if (!finding.bench.file.empty() && std::ranges::any_of(bars, from_bench))
     note += " With rows from the benchmark run " + finding.bench.file + ".";
   return figure(to_string(finding.problem), bottom + x_axis_height, drawing, note);
 }

@@ -40,9 +40,13 @@ Markup winner_row(const Finding& finding) {
   const Entry& winner = *finding.winner;
   const double time = winner.timing.median_ms;
   Markup remark;
+  const auto warn = [&](const std::string& text) {
+    remark += markup(R"(<br><span class="warning">{}</span>)", text);
+  };
+  if (winner.cache == Cache::warm) remark = markup("<br>Timed with a warm cache");
   if (winner.conditions && winner.conditions->disturbed())
-    remark =
-        markup(R"(<br><span class="warning">Disturbed: {}</span>)", to_string(*winner.conditions));
+    warn("Disturbed: " + to_string(*winner.conditions));
+  if (finding.superseded) warn("The journal goes on with another source, toolchain or cache");
   return markup(
       R"(<tr><th>{}</th><td><b>{}</b> <code>{}</code>{}</td><td class="number">{} <small>±{}%</small></td>)"
       R"(<td class="number">{}</td><td class="standing">{}</td><td class="number">{}</td></tr>)"
@@ -115,14 +119,15 @@ std::vector<Section> sections(const std::vector<Finding>& findings) {
   for (const Frontier& frontier : frontiers(entries)) limits += frontier_chart(frontier);
 
   const auto or_no_journal = [&](const char* otherwise) {
-    return journalled
-               ? otherwise
-               : "This needs the journal.jsonl of the run, which is not beside its best.json.";
+    return journalled ? otherwise
+                      : "This needs the lines of the run in a journal.jsonl, and there are none "
+                        "beside its best.json.";
   };
   return {
       {"winners", "Winners",
        "The fastest configuration that passed its check. Its ceiling is the same work at the speed "
-       "of the hardware, timed in the same run.",
+       "of the hardware, timed once before the search. The speed of a link or a CPU drifts, so "
+       "there a share is rough and may pass 100%.",
        "", winners(findings)},
       {"ladders", "Ladders",
        "Each variant at its best, beside the peers that a benchmark run has timed.",
