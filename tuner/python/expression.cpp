@@ -93,7 +93,8 @@ class Evaluation {
       if (of(clause).truth()) collect(comprehension, position + 1, items);
       return;
     }
-    for (const Object item : of(clause.children[0]).as_list()) {
+    const Object iterable = of(clause.children[0]);
+    for (const Object item : iterable.as_list()) {
       loop_variables_.at(clause.slot) = item;
       collect(comprehension, position + 1, items);
     }
