@@ -28,6 +28,7 @@ WorkerOptions worker_options(const SweepFlags& flags, const ProblemFlags& proble
 std::vector<Task> tasks_of(const SweepFlags& flags, const DeviceInfo& device, bool dry_run) {
   const Selection selection = flags.selection.selection();
   const SearchOptions asked = flags.search_options();
+  const Operations built_in = operations();
   std::vector<Task> tasks;
   for (const ProblemFlags& part : flags.problem.by_operation()) {
     const auto owner = std::make_shared<ProblemFlags>(part);  // Of a user's own operation.
@@ -35,7 +36,7 @@ std::vector<Task> tasks_of(const SweepFlags& flags, const DeviceInfo& device, bo
     for (const Problem& problem : flags.sweeps_by_default() ? default_sweep(survey(device, worker))
                                                             : owner->problems(device, selection)) {
       const Operation& operation =
-          owner->op ? owner->operation(device) : find_operation(operations(), problem.op);
+          owner->op ? owner->operation(device) : find_operation(built_in, problem.op);
       const std::unique_ptr<Domain> domain =
           domain_of(operation, problem.limited_by_default(default_memory_limit(device.total_bytes)),
                     device, selection);
