@@ -22,7 +22,9 @@ std::string read_unpacked(const std::filesystem::path& path, std::size_t most_by
 
   std::string contents;
   std::array<char, 1 << 16> block{};
-  for (int count = 0; (count = gzread(file.get(), block.data(), block.size())) > 0;) {
+  // Another read after the end would make zlib 1.3.2 forget that the data was cut short.
+  for (int count = 0;
+       gzeof(file.get()) == 0 && (count = gzread(file.get(), block.data(), block.size())) > 0;) {
     contents.append(block.data(), count);
     if (contents.size() > most_bytes) refuse("it is over the limit of " + format_bytes(most_bytes));
   }
