@@ -14,7 +14,7 @@ struct Builtins {
   Dimension block_dim;
   Dimension grid_dim;
   void (*sync_threads)() = nullptr;
-  unsigned long long (*shuffle_xor)(unsigned mask, unsigned long long bits, int distance) = nullptr;
+  unsigned long long (*shuffle)(unsigned mask, unsigned long long bits, unsigned lane) = nullptr;
 };
 
 }  // namespace tilewright::test

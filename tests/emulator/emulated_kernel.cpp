@@ -106,7 +106,7 @@ void EmulatedKernel::launch(const Geometry& geometry, const Operands& operands) 
     throw std::invalid_argument("a GPU cannot launch " + std::to_string(geometry.blocks) +
                                 " blocks of " + std::to_string(geometry.threads) + " threads");
   }
-  std::vector<unsigned char> shared(shared_bytes_);
+  std::vector<unsigned char> shared(geometry.shared_bytes + shared_bytes_);
   *symbol<unsigned char*>(library_, "emulated_shared_pool") = shared.data();
   *symbol<const Builtins*>(library_, "emulated_builtins") = &builtins();
 

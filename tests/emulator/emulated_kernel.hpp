@@ -14,8 +14,9 @@ namespace tilewright::test {
 /// Several threads may compile kernels at once, but only one launch may run at a time.
 class EmulatedKernel {
  public:
-  /// Throws with the compiler's output if the source does not compile.
-  EmulatedKernel(const KernelSource& source, std::size_t shared_bytes);
+  /// Throws with the compiler's output if the source does not compile. A launch gets the shared
+  /// memory of its geometry, and `shared_bytes` more.
+  explicit EmulatedKernel(const KernelSource& source, std::size_t shared_bytes = 0);
 
   /// Each block finds its shared memory filled with 0xFF, which is a NaN in every floating type.
   /// Throws on a deadlock, and on a geometry that a GPU would refuse.

@@ -26,7 +26,8 @@ EmulatedKernel plant(const std::string& body, std::size_t shared_ints = 0) {
   )";
   SourceFiles files = with_includes("kernels/operands.cuh", kernel_files());
   files["planted.cuh"] = opening + body + "}";
-  return {{"planted", "planted.cuh", files, {{"TEN", "(5 + 5)"}}}, shared_ints * sizeof(int)};
+  return EmulatedKernel({"planted", "planted.cuh", files, {{"TEN", "(5 + 5)"}}},
+                        shared_ints * sizeof(int));
 }
 
 /// The output, which has an int for each thread and starts as zeros.
@@ -81,6 +82,13 @@ TEST(Emulator, ThreadsThatReturnEarlyDoNotHoldUpABarrier) {
 TEST(Emulator, AShuffleTradesEightBytesWithinAWarp) {
   const Ints out = run(plant("out[t] = __shfl_xor_sync(~0u, (1LL << 40) * t, 5) >> 40;"), 1, 64);
   for (int i = 0; i < 64; ++i) ASSERT_EQ(out[i], i ^ 5);
+}
+
+TEST(Emulator, AShuffleDownStopsAtTheLastLaneAndABallotGathersEveryVote) {
+  const Ints down = run(plant("out[t] = __shfl_down_sync(~0u, t, 1);"), 1, 64);
+  EXPECT_EQ(Ints(down.begin() + 29, down.begin() + 34), (Ints{30, 31, 31, 33, 34}));
+  const Ints votes = run(plant("out[t] = __ballot_sync(~0u, t == 1 || t == 4 || t == 32);"), 1, 64);
+  EXPECT_EQ(Ints(votes.begin() + 31, votes.begin() + 33), (Ints{0b10010, 1}));
 }
 
 TEST(Emulator, ADeadlockThrowsAndLaterLaunchesStillWork) {

@@ -49,15 +49,15 @@ void thread_body() {
 
 void sync_threads() { wait(State::at_barrier); }
 
-unsigned long long shuffle_xor(unsigned mask, unsigned long long bits, int distance) {
+unsigned long long shuffle(unsigned mask, unsigned long long bits, unsigned lane) {
   running->mask = mask;
-  running->source_lane = (running->index ^ distance) % warp_size;
+  running->source_lane = lane % warp_size;
   running->sent = bits;
   wait(State::at_shuffle);
   return running->received;
 }
 
-Builtins current{{}, {}, {}, {}, sync_threads, shuffle_xor};
+Builtins current{{}, {}, {}, {}, sync_threads, shuffle};
 
 /// Completes the shuffle with this mask, if each of its lanes has either reached it or returned.
 bool try_shuffle(Threads warp, unsigned mask) {
