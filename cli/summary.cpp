@@ -63,7 +63,10 @@ Shape tile_of(const Config& config) {
   for (const auto& [name, value] : config.values) {
     if (name.starts_with("tile")) sides.push_back(config[name]);
   }
-  if (sides.empty() && config.values.contains("threads")) sides = {config["threads"]};  // A map's.
+  // What stands for a tile in a skinny transpose, a rectangle in place and a map.
+  for (const char* name : {"kib", "parts", "threads"}) {
+    if (sides.empty() && config.values.contains(name)) sides = {config[name]};
+  }
   return sides;
 }
 

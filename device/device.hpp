@@ -36,6 +36,9 @@ class Device {
   /// Pins pageable memory until the result goes. That is empty if the pages cannot be pinned.
   virtual Memory pin(void* /*first*/, std::size_t /*bytes*/) { return {}; }
 
+  /// Waits for the work of every stream that a caller may have passed.
+  virtual void synchronize() {}
+
   /// Profilers show the name.
   virtual std::unique_ptr<Stream> create_stream(const std::string& name) = 0;
   /// The caller's own queue: that CUDA stream, or on the CPU the calling thread. It stays valid

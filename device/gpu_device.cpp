@@ -125,6 +125,8 @@ class GpuDevice final : public Device {
   }
   Memory pin(void* first, std::size_t bytes) override { return pin_for_a_while(first, bytes); }
 
+  void synchronize() override { check(cudaDeviceSynchronize(), "the work on the GPU"); }
+
   std::unique_ptr<Stream> create_stream(const std::string& name) override {
     cudaStream_t handle = nullptr;
     check(cudaStreamCreateWithFlags(&handle, cudaStreamNonBlocking), "cudaStreamCreate");

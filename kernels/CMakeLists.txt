@@ -43,8 +43,13 @@ add_library(tilewright_kernels STATIC
   transpose/cpu_naive.cpp
   transpose/operation.cpp
   transpose/plan.cpp
+  transpose/rectangle/cpu_slabs.cpp
+  transpose/rectangle/plan.cpp
+  transpose/rectangle/variants.cpp
+  transpose/skinny_variants.cpp
   transpose/transpose.cpp
   transpose/variants.cpp
+  transpose/vector_variants.cpp
   transpose/workload.cpp
   user/arguments.cpp
   user/fill.cpp
@@ -58,7 +63,8 @@ add_library(tilewright_kernels STATIC
   user/tuned_kernel.cpp
   user/workload.cpp)
 tilewright_floor(tilewright_kernels)
-# The host variants are embedded only to be hashed, so that a change to one makes its results stale.
-tilewright_embed(tilewright_kernels kernel_files kernels/*.cuh kernels/*/*.cuh kernels/*/cpu_*)
+# Host code is embedded only to be hashed, so that a change to it makes its results stale.
+tilewright_embed(tilewright_kernels kernel_files kernels/*.cuh kernels/*/*.cuh kernels/*/cpu_*
+  kernels/*/*/*.cuh kernels/*/*/cpu_* kernels/transpose/rectangle/plan.cpp)
 target_include_directories(tilewright_kernels SYSTEM PRIVATE ${TILEWRIGHT_CBLAS_DIR})
 target_link_libraries(tilewright_kernels PUBLIC tilewright_tuner PRIVATE BLAS::BLAS)

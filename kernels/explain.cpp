@@ -7,7 +7,10 @@ namespace tilewright {
 Explanation explain(const MatrixOperation& operation, const Problem& problem, const Config& config,
                     bool reads_output) {
   const std::size_t resident = operation.resident_bytes(problem);
-  if (!problem.streamed()) return {resident, config, "one run, on data that the device holds"};
+  if (!problem.streamed()) {
+    return {resident, config, "one run, on data that the device holds",
+            operation.peak_bytes(problem, config)};
+  }
 
   const std::unique_ptr<Plan> plan = operation.plan(problem, config);
   const std::string steps = fmt::format("{}, on {} stream{}", plan->describe(), plan->streams(),

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "kernels/alignment.cuh"
 #include "tilewright/error.hpp"
 
 namespace tilewright {
@@ -46,6 +47,13 @@ std::string_view dtype_of_size(std::size_t bytes) {
     if (static_cast<std::size_t>(element_bytes(dtype)) == bytes) return dtype;
   }
   return {};
+}
+
+bool rows_aligned(const Operands& operands, int element_bytes) {
+  return std::ranges::all_of(roles, [&](Role role) {
+    const Matrix& matrix = matrix_of(operands, role);
+    return bytes_past(matrix.data, 16) == 0 && matrix.stride * element_bytes % 16 == 0;
+  });
 }
 
 void require_well_formed(const Matrix& matrix, std::string_view name, int element_bytes) {

@@ -89,6 +89,9 @@ void with_element(int element_bytes, const Function& function) {
   if (element_bytes == 16) function(RawElement<16>{});
 }
 
+/// Whether every row of every operand starts on a 16-byte boundary.
+bool rows_aligned(const Operands& operands, int element_bytes);
+
 /// Throws an InputError that names the matrix if it cannot be one.
 void require_well_formed(const Matrix& matrix, std::string_view name, int element_bytes);
 

@@ -107,19 +107,35 @@ Problem MatrixOperation::complete(Problem problem, const DeviceInfo& device) con
   return problem;
 }
 
+std::vector<const Variant*> MatrixOperation::variants_for(const Problem& problem,
+                                                          bool on_gpu) const {
+  const Operands matrices = operands(problem.shape);
+  std::vector<const Variant*> found;
+  for (const Variant& own :
+       problem.streamed() ? description_.tile_variants : description_.variants) {
+    if (own.on_gpu() == on_gpu && own.suits(problem.data) &&
+        own.applies_to(matrices, bytes_of(problem.dtype)))
+      found.push_back(&own);
+  }
+  return found;
+}
+
 std::vector<Space> MatrixOperation::spaces(const Problem& problem, const DeviceInfo& device) const {
   require_runnable(device);
   const int bytes = bytes_of(problem.dtype);
   // A plan's tiles are small, so the size of a grid is a question only for resident data.
   const Operands launched = problem.streamed() ? Operands{} : operands(problem.shape);
   std::vector<Space> result;
-  for (const Variant& own :
-       problem.streamed() ? description_.tile_variants : description_.variants) {
-    if (own.on_gpu() != device.is_gpu() || !own.suits(problem.data)) continue;
+  for (const Variant* own : variants_for(problem, device.is_gpu())) {
     result.push_back(
-        {own.name, own.parameters, [&own, launched, bytes, device](const Config& config) {
-           return own.accepts(config, launched, bytes, device);
+        {own->name, own->parameters_for(bytes),
+         [own, launched, bytes, device, limit = limit_of(problem)](const Config& config) {
+           return own->accepts(config, launched, bytes, device) &&
+                  (own->scratch_bytes == nullptr ||
+                   own->scratch_bytes(config, launched, bytes) <= limit);
          }});
+    result.back().only_when_named =
+        !own->yields_to.empty() && variant(own->yields_to).applies_to(launched, bytes);
     if (problem.streamed()) add_streaming(result.back(), problem, device);
   }
   result.back().only_when_named = false;
@@ -181,7 +197,11 @@ Config MatrixOperation::rescale(Config config, const Problem& wanted, const Prob
 }
 
 std::size_t MatrixOperation::peak_bytes(const Problem& problem, const Config& config) const {
-  return problem.streamed() ? plan(problem, config)->peak_bytes() : 0;
+  if (problem.streamed()) return plan(problem, config)->peak_bytes();
+  const auto scratch_bytes = variant(config.variant).scratch_bytes;
+  return scratch_bytes == nullptr
+             ? 0
+             : scratch_bytes(config, operands(problem.shape), bytes_of(problem.dtype));
 }
 
 std::optional<KernelSource> MatrixOperation::kernel(const Problem& problem,
@@ -192,7 +212,9 @@ std::optional<KernelSource> MatrixOperation::kernel(const Problem& problem,
 }
 
 SourceFiles MatrixOperation::source_files(const Variant& own) const {
-  return with_includes(own.file, kernel_files());
+  SourceFiles files = with_includes(own.file, kernel_files());
+  for (const std::string& file : own.other_files) files.merge(with_includes(file, kernel_files()));
+  return files;
 }
 
 std::string MatrixOperation::source_hash(const Config& config) const {

@@ -45,6 +45,9 @@ class MatrixOperation : public Operation {
   /// The name must be one of the operation's.
   const Variant& variant(std::string_view name) const;
 
+  /// Those that can run the problem, with dense and aligned operands.
+  std::vector<const Variant*> variants_for(const Problem& problem, bool on_gpu) const;
+
   /// Without a placement, for row-major operands that are all on the host.
   std::unique_ptr<Plan> plan(const Problem& problem, const Config& config,
                              const std::optional<Placement>& placement = {}) const;
@@ -54,6 +57,8 @@ class MatrixOperation : public Operation {
   /// The other way round. Sides that the operation does not have are 0.
   virtual std::array<Index, 3> sides(const Operands& operands) const = 0;
   Shape shape_of(const Operands& matrices) const;
+  /// Whether there is a plan for operands of these sides. If not, the CPU takes host data.
+  virtual bool can_stream(const std::array<Index, 3>& /*sides*/) const { return true; }
   /// What the operands take together.
   std::size_t resident_bytes(const Problem& problem) const;
 

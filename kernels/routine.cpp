@@ -9,29 +9,43 @@
 namespace tilewright {
 namespace {
 
-Launch load(const MatrixOperation& operation, const Problem& problem, const Config& config,
-            const DeviceInfo& device, const Placement& placement) {
-  const Variant& variant = operation.variant(config.variant);
-  const int bytes = operation.bytes_of(problem.dtype);
-  std::optional<KernelSource> source = operation.kernel(problem, config);
+/// Without a source, the variant is the host's.
+Launch load(const Variant& variant, const Config& config, int bytes,
+            const std::optional<KernelSource>& source, const DeviceInfo& device) {
   if (!source) {
     return [run = variant.run_on_host, config, bytes](const Operands& operands, Stream& stream) {
       stream.call([=] { run(config, operands, bytes); });
     };
   }
-  placement.specialise(*source);
   return [kernel = GpuKernel(*source, device), geometry = variant.geometry, config, bytes](
              const Operands& operands, Stream& stream) {
     kernel.launch(stream, geometry(config, operands, bytes), operands);
   };
 }
 
+Launch make_launch(const MatrixOperation& operation, const Problem& problem, const Config& config,
+                   const DeviceInfo& device, const Placement& placement, Arena& arena) {
+  const Variant& variant = operation.variant(config.variant);
+  const int bytes = operation.bytes_of(problem.dtype);
+  if (variant.assemble == nullptr) {
+    std::optional<KernelSource> source = operation.kernel(problem, config);
+    if (source) placement.specialise(*source);
+    return load(variant, config, bytes, source, device);
+  }
+  const auto load_step = [&](const Variant& step, const Config& values) {
+    return load(step, values, bytes,
+                step.on_gpu() ? std::optional(step.source(values, bytes)) : std::nullopt, device);
+  };
+  return variant.assemble({config, operation.operands(problem.shape), bytes,
+                           arena.allocate(operation.peak_bytes(problem, config)), load_step});
+}
+
 }  // namespace
 
 Routine::Routine(const MatrixOperation& operation, const Problem& problem, const Config& config,
                  Device& device, const Placement& placement)
-    : launch_(load(operation, problem, config, device.info(), placement)),
-      arena_(device, problem.memory_limit.value_or(0)),
+    : arena_(device, problem.memory_limit.value_or(std::numeric_limits<std::size_t>::max())),
+      launch_(make_launch(operation, problem, config, device.info(), placement, arena_)),
       meter_(device),
       pins_(config.values.contains("pin") && config["pin"] == 1) {
   if (!problem.streamed()) return;

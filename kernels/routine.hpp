@@ -9,8 +9,8 @@
 
 namespace tilewright {
 
-/// A configuration made ready: its kernel loaded and, for host data, its slots and streams in
-/// place. The library, the tuner and the benchmark all run this, so what was timed is what ships.
+/// A configuration made ready: its kernels loaded, and any scratch, slots and streams in place. The
+/// library, the tuner and the benchmark all run this, so what was timed is what ships.
 class Routine {
  public:
   /// The configuration must be valid, and a streamed problem must have its limit.
@@ -36,8 +36,8 @@ class Routine {
  private:
   void stream_through(const Operands& operands, Index most_launches, std::size_t traced_steps = 0);
 
-  Launch launch_;
   Arena arena_;
+  Launch launch_;
   Meter meter_;
   bool pins_;
   Loads loads_{};

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <mutex>
 #include <set>
+#include <utility>
 
 #include "io/stopwatch.hpp"
 #include "tilewright/error.hpp"
@@ -45,6 +46,16 @@ Runtime::Runtime(const ContextOptions& options, std::unique_ptr<Device> device)
       device_(std::move(device)),
       stores_(load_stores(options.configs, device_->info())) {}
 
+Runtime::~Runtime() {
+  try {
+    if (!scratch_user_) return;
+    const DeviceScope scope(device_->info());
+    await_scratch();
+  } catch (const Error&) {
+    // Work that has failed uses no scratch any more.
+  }
+}
+
 Runtime& Runtime::of(Context& context) { return *context.runtime_; }
 
 Run Runtime::run(const MatrixOperation& operation, std::string_view dtype, const Operands& operands,
@@ -58,9 +69,19 @@ Run Runtime::run(const MatrixOperation& operation, std::string_view dtype, const
         access_to(matrix, operation.bytes_of(dtype), operation.alignment_of(dtype));
     call.placement.column_major[role] = matrix.column_major;
   }
+  if (call.place() != Place::device && !operation.can_stream(call.sides)) {
+    if (device_->info().is_gpu()) return run_on_host(call, operands, callers_stream);
+    call.placement.access.fill(Access::resident);
+  }
+  const bool streamed = call.place() != Place::device;
+  call.aligned = !streamed && rows_aligned(operands, operation.bytes_of(dtype));
   Prepared prepared = recall_or_prepare(call, operands);
 
-  const bool streamed = call.place() != Place::device;
+  // Two streams must not work in the same scratch at once.
+  if (prepared.owns_memory && !streamed && scratch_user_ != callers_stream) {
+    await_scratch();
+    scratch_user_ = callers_stream;
+  }
   Stream& stream = device_->callers_stream(callers_stream.value_or(nullptr));
   const Stopwatch wall;
   prepared.routine->run(operands, stream);
@@ -84,23 +105,65 @@ Access Runtime::access_to(const Matrix& matrix, int element_bytes, int alignment
                   aligned ? Access::resident : Access::copied);
 }
 
-Runtime::Prepared Runtime::recall_or_prepare(const Call& call, const Operands& operands) {
-  if (const auto known = calls_.find(call); known != calls_.end()) return known->second;
-  if (calls_.size() == most_remembered_calls) calls_.clear();
-  Problem problem = {call.operation->name(), std::string(call.dtype),
-                     call.operation->shape_of(operands), call.place()};
-  if (memory_limit_ != 0) problem.memory_limit = memory_limit_;
-  if (!problem.streamed()) return calls_[call] = prepare_resident(call, problem);
-
-  // The limit is for the context as a whole, so only one call's slots exist at a time. Slots that
-  // the user never budgeted for go back when the call ends.
-  std::erase_if(calls_, [](const auto& known) { return known.first.place() != Place::device; });
-  if (memory_limit_ == 0) return prepare_streamed(call, problem);
-  return calls_[call] = prepare_streamed(call, problem);
+Run Runtime::run_on_host(const Call& call, const Operands& operands,
+                         OptionalStream callers_stream) {
+  const Access access = device_->access_to(
+      operands.c.data, span_bytes(operands.c, call.operation->bytes_of(call.dtype)));
+  if (access != Access::mapped && access != Access::staged) {
+    throw InputError(fmt::format(
+        "{} of {} needs the matrix in host memory, or aligned to its elements' size on {}",
+        call.operation->name(), format_shape(call.operation->shape_of(operands)),
+        device_->info().name));
+  }
+  device_->callers_stream(callers_stream.value_or(nullptr)).synchronize();
+  if (!host_) {
+    host_ = std::make_unique<Runtime>(ContextOptions{.device = cpu_device, .configs = named_store_},
+                                      open_cpu(describe_device(cpu_device)));
+  }
+  Run run = host_->run(*call.operation, call.dtype, operands, {});
+  host_->calls_.clear();  // Its scratch is the host's memory, which nobody budgeted for.
+  run.peak_bytes = 0;
+  return run;
 }
 
-Runtime::Prepared Runtime::prepare_resident(const Call& call, const Problem& problem) {
-  const Choice choice = look_up(stores_, *call.operation, problem, device_->info(), memory_limit_);
+void Runtime::await_scratch() {
+  // The caller may have destroyed that stream by now.
+  if (std::exchange(scratch_user_, std::nullopt)) device_->synchronize();
+}
+
+Runtime::Prepared Runtime::recall_or_prepare(const Call& call, const Operands& operands) {
+  if (const auto known = calls_.find(call); known != calls_.end()) return known->second;
+  if (calls_.size() >= most_remembered_calls)
+    std::erase_if(calls_, [](const auto& known) { return !known.second.owns_memory; });
+  const MatrixOperation& operation = *call.operation;
+  Problem problem = {operation.name(), std::string(call.dtype), operation.shape_of(operands),
+                     call.place()};
+  if (memory_limit_ != 0) problem.memory_limit = memory_limit_;
+
+  std::vector<std::string> variants;
+  if (!problem.streamed()) {
+    // A shape says nothing of a view's stride, or of where it starts.
+    for (const Variant* variant : operation.variants_for(problem, device_->info().is_gpu())) {
+      if (variant->applies_to(operands, operation.bytes_of(call.dtype)))
+        variants.push_back(variant->name);
+    }
+    const Choice choice = look_up(stores_, operation, problem, device_->info(),
+                                  device_->info().total_bytes, variants);
+    if (operation.variant(choice.config.variant).assemble == nullptr)
+      return calls_[call] = prepare_resident(call, problem, choice);
+  }
+
+  // The limit is for the context as a whole, so only one call's memory exists at a time. Slots that
+  // the user never budgeted for go back when the call ends. Scratch stays, because a call that only
+  // enqueues ends before its work does.
+  await_scratch();
+  std::erase_if(calls_, [](const auto& known) { return known.second.owns_memory; });
+  if (memory_limit_ == 0 && problem.streamed()) return prepare_within_memory(call, problem, {});
+  return calls_[call] = prepare_within_memory(call, problem, variants);
+}
+
+Runtime::Prepared Runtime::prepare_resident(const Call& call, const Problem& problem,
+                                            const Choice& choice) {
   // A resident routine serves any shape, and stays loaded because its launches may be in flight.
   const Call any_shape = {call.operation, call.dtype, {}, call.placement};
   std::shared_ptr<Routine>& routine = resident_routines_[{any_shape, to_string(choice.config)}];
@@ -111,7 +174,8 @@ Runtime::Prepared Runtime::prepare_resident(const Call& call, const Problem& pro
 }
 
 // Free memory is no promise: it may be in pieces, or another process may take it first.
-Runtime::Prepared Runtime::prepare_streamed(const Call& call, Problem problem) {
+Runtime::Prepared Runtime::prepare_within_memory(const Call& call, Problem problem,
+                                                 const std::vector<std::string>& variants) {
   const auto share_of_free = [&] {
     return std::max<std::size_t>(1, default_memory_limit(device_->free_bytes()));
   };
@@ -121,7 +185,7 @@ Runtime::Prepared Runtime::prepare_streamed(const Call& call, Problem problem) {
     const Problem limited = problem.limited_by_default(limit);
     Choice choice;
     try {
-      choice = look_up(stores_, *call.operation, problem, device_->info(), limit);
+      choice = look_up(stores_, *call.operation, problem, device_->info(), limit, variants);
     } catch (const InputError&) {
       if (users_limit) throw;
       throw OutOfMemory(
@@ -131,10 +195,12 @@ Runtime::Prepared Runtime::prepare_streamed(const Call& call, Problem problem) {
     try {
       const auto routine = std::make_shared<Routine>(*call.operation, limited, choice.config,
                                                      *device_, call.placement);
-      return {routine, report(choice, routine->peak_bytes())};
+      return {routine, report(choice, routine->peak_bytes()), true};
     } catch (const OutOfMemory&) {
       const std::size_t asked =
-          call.operation->plan(limited, choice.config, call.placement)->peak_bytes();
+          problem.streamed()
+              ? call.operation->plan(limited, choice.config, call.placement)->peak_bytes()
+              : call.operation->peak_bytes(limited, choice.config);
       if (asked == 0) throw;
       limit = std::min(asked / 4 * 3, share_of_free());
       problem.memory_limit = limit;

@@ -19,6 +19,9 @@ Run report(const Choice& choice, std::size_t peak_bytes = 0);
 class Runtime {
  public:
   Runtime(const ContextOptions& options, std::unique_ptr<Device> device);
+  Runtime(const Runtime&) = delete;
+  Runtime& operator=(const Runtime&) = delete;
+  ~Runtime();
 
   static Runtime& of(Context& context);
   Device& device() const { return *device_; }
@@ -40,10 +43,11 @@ class Runtime {
     std::string_view dtype;
     std::array<Index, 3> sides;
     Placement placement;
+    bool aligned = false;  ///< Of resident operands' rows.
 
     Place place() const;
     auto key() const {
-      return std::tie(operation, dtype, sides, placement.access, placement.column_major);
+      return std::tie(operation, dtype, sides, placement.access, placement.column_major, aligned);
     }
     bool operator<(const Call& other) const { return key() < other.key(); }
   };
@@ -51,12 +55,16 @@ class Runtime {
   struct Prepared {
     std::shared_ptr<Routine> routine;
     Run run;
+    bool owns_memory = false;  ///< Slots or scratch, and the routine is for this call alone.
   };
 
   Access access_to(const Matrix& matrix, int element_bytes, int alignment) const;
   Prepared recall_or_prepare(const Call& call, const Operands& operands);
-  Prepared prepare_resident(const Call& call, const Problem& problem);
-  Prepared prepare_streamed(const Call& call, Problem problem);
+  Prepared prepare_resident(const Call& call, const Problem& problem, const Choice& choice);
+  Prepared prepare_within_memory(const Call& call, Problem problem,
+                                 const std::vector<std::string>& variants);
+  Run run_on_host(const Call& call, const Operands& operands, OptionalStream callers_stream);
+  void await_scratch();
 
   std::size_t memory_limit_;
   std::string named_store_;
@@ -65,6 +73,8 @@ class Runtime {
   std::vector<std::unique_ptr<MatrixOperation>> own_operations_;
   std::map<std::pair<Call, std::string>, std::shared_ptr<Routine>> resident_routines_;
   std::map<Call, Prepared> calls_;
+  OptionalStream scratch_user_{};  ///< The stream whose work may still be using the scratch.
+  std::unique_ptr<Runtime> host_;  ///< Made for the first call that falls to the CPU.
   Loads loads_{};
 };
 

@@ -10,6 +10,17 @@ namespace tilewright {
 
 constexpr Index largest_value = 8192;
 
+std::vector<Parameter> Variant::parameters_for(int element_bytes) const {
+  std::vector<Parameter> own = parameters;
+  for (Parameter& parameter : own) {
+    if (tries_side == nullptr || !parameter.name.starts_with("tile")) continue;
+    std::erase_if(parameter.values, [&](const Value& side) {
+      return !tries_side(std::get<std::int64_t>(side), element_bytes);
+    });
+  }
+  return own;
+}
+
 KernelSource Variant::source(const Config& config, int element_bytes) const {
   KernelSource result = {kernel,
                          file,

@@ -3,7 +3,8 @@ include(GoogleTest)
 add_compile_options(-O1) # Far quicker to compile, and the library under test keeps its own level.
 
 add_library(tilewright_test_support OBJECT
-  kernels/exercise.cpp support/faulty_device.cpp support/npy_files.cpp support/support.cpp)
+  kernels/exercise.cpp kernels/exercise_transpose.cpp
+  support/faulty_device.cpp support/npy_files.cpp support/support.cpp)
 target_include_directories(tilewright_test_support PUBLIC .)
 target_link_libraries(tilewright_test_support PUBLIC tilewright_kernels GTest::gmock)
 target_compile_definitions(tilewright_test_support PUBLIC
@@ -41,6 +42,7 @@ add_executable(tilewright-tests
   kernels/map_test.cpp
   kernels/memory_test.cpp
   kernels/plan_test.cpp
+  kernels/rectangle_test.cpp
   kernels/t1_test.cpp
   kernels/tracked_device.cpp
   kernels/variants_test.cpp

@@ -35,9 +35,11 @@ std::vector<NamedStore> load_stores(const std::string& named_file, const DeviceI
 }
 
 Choice look_up(const std::vector<NamedStore>& stores, const Operation& operation,
-               const Problem& problem, const DeviceInfo& device, std::size_t default_limit) {
+               const Problem& problem, const DeviceInfo& device, std::size_t default_limit,
+               const std::vector<std::string>& variants) {
   const Problem limited = problem.limited_by_default(default_limit);
-  const std::vector<Space> spaces = operation.spaces(limited, device);
+  std::vector<Space> spaces = operation.spaces(limited, device);
+  if (!variants.empty()) spaces = select(std::move(spaces), {variants});
   Choice choice;
   double nearest = 0;
   for (const auto& [origin, store] : stores) {
@@ -61,7 +63,7 @@ Choice look_up(const std::vector<NamedStore>& stores, const Operation& operation
       }
     }
   }
-  if (!choice.entry) choice.config = default_config(operation, limited, device);
+  if (!choice.entry) choice.config = default_config(operation, limited, device, {variants});
   return choice;
 }
 

@@ -28,9 +28,11 @@ struct Choice {
 
 /// The closest stored configuration that is valid for the problem, the device and the limit, or
 /// else the default. A better kind of match wins, then a nearer problem, then an earlier store.
-/// `default_limit` stands in where the problem has none.
+/// `default_limit` stands in where the problem has none. If any variants are named, it is one of
+/// theirs.
 Choice look_up(const std::vector<NamedStore>& stores, const Operation& operation,
-               const Problem& problem, const DeviceInfo& device, std::size_t default_limit);
+               const Problem& problem, const DeviceInfo& device, std::size_t default_limit,
+               const std::vector<std::string>& variants = {});
 
 /// The entry's variant must be one of the operation's.
 bool is_stale(const Entry& entry, const Operation& operation, const DeviceInfo& device);

@@ -34,7 +34,8 @@ Run transpose(Context& context, MatrixView<const std::type_identity_t<T>> in, Ma
                            {out.data, out.rows, out.cols, out.stride}, sizeof(T), options);
 }
 
-/// Transposes a square matrix with no second copy of it.
+/// Transposes a matrix with no second copy of it. One that is not square must have no gaps between
+/// its rows, and has none afterwards, as `cols` rows of `rows` elements. Its scratch is under 2%.
 template <class T>
 Run transpose_inplace(Context& context, MatrixView<T> matrix,
                       const TransposeOptions& options = {}) {

@@ -1,17 +1,14 @@
 #pragma once
 
-#include <functional>
 #include <limits>
 #include <memory>
 #include <vector>
 
 #include "kernels/streaming/meter.hpp"
 #include "kernels/streaming/plan.hpp"
+#include "kernels/variant.hpp"
 
 namespace tilewright {
-
-/// Enqueues a variant on operands in device memory.
-using Launch = std::function<void(const Operands&, Stream&)>;
 
 /// One tile on its way, as it lies in memory: a column-major tile has its sides exchanged.
 struct Shipment {

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <limits>
 
 #include "kernels/operations.hpp"
 #include "kernels/transpose/plan.hpp"
+#include "kernels/transpose/rectangle/plan.hpp"
 #include "kernels/transpose/variants.hpp"
 #include "kernels/transpose/workload.hpp"
 #include "tilewright/error.hpp"
@@ -14,7 +16,7 @@ namespace tilewright {
 namespace {
 
 std::vector<Variant> tile_variants(bool in_place) {
-  std::vector<Variant> variants = transpose_variants();
+  std::vector<Variant> variants = transpose_tile_variants();
   // In place, a tile can only be turned once it has left the matrix.
   if (in_place)
     std::erase_if(variants, [](const Variant& variant) { return variant.reaches_host; });
@@ -26,7 +28,7 @@ class Transpose final : public MatrixOperation {
   explicit Transpose(bool in_place)
       : MatrixOperation({.name = in_place ? "transpose-inplace" : "transpose",
                          .dtypes = {"u8", "f16", "bf16", "f32", "f64", "c128"},
-                         .shape_form = in_place ? "NxN" : "ROWSxCOLS",
+                         .shape_form = "ROWSxCOLS",
                          .chunk_meaning = "side of a tile, in elements",
                          .variants = in_place ? transpose_inplace_variants() : transpose_variants(),
                          .tile_variants = tile_variants(in_place)}),
@@ -34,11 +36,27 @@ class Transpose final : public MatrixOperation {
 
   Problem complete(Problem problem, const DeviceInfo& device) const override {
     problem = MatrixOperation::complete(std::move(problem), device);
-    if (in_place_ && problem.shape[0] != problem.shape[1]) {
-      throw InputError(fmt::format("{} needs a square matrix, and {} is not: use transpose", name(),
-                                   format_shape(problem.shape)));
+    if (in_place_) require_sides_in_place(problem.shape[0], problem.shape[1]);
+    if (problem.streamed() && !can_stream({problem.shape[0], problem.shape[1]})) {
+      throw InputError(fmt::format(
+          "{} is not square, so on the host it is the CPU that turns it in place: use --data "
+          "device, with --device cpu for host data",
+          format_shape(problem.shape)));
     }
     return problem;
+  }
+
+  bool can_stream(const std::array<Index, 3>& sides) const override {
+    return !in_place_ || sides[0] == sides[1];
+  }
+
+  // However near it is in size, a square tile is of no use to a skinny matrix.
+  double distance(const Problem& wanted, const Problem& stored) const override {
+    const double by_size = MatrixOperation::distance(wanted, stored);
+    if (in_place_ || wanted.streamed() || !std::isfinite(by_size)) return by_size;
+    const int side = wanted.shape[0] < wanted.shape[1] ? 0 : 1;
+    const bool lost = wanted.shape[side] < skinny_side && stored.shape[side] > most_fields;
+    return lost ? std::numeric_limits<double>::infinity() : by_size;
   }
 
   Operands operands(const Shape& shape) const override {

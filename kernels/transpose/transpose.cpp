@@ -4,6 +4,7 @@
 
 #include "kernels/operations.hpp"
 #include "kernels/runtime.hpp"
+#include "kernels/transpose/rectangle/plan.hpp"
 #include "tilewright/error.hpp"
 
 namespace tilewright::detail {
@@ -27,12 +28,17 @@ Run transpose(Context& context, MatrixView<const void> in, MatrixView<void> out,
 
 Run transpose_inplace(Context& context, MatrixView<void> matrix, std::size_t element_bytes,
                       const TransposeOptions& options) {
-  const Operands operands = {.a = {}, .b = {}, .c = untyped(matrix)};
+  Operands operands = {.a = {}, .b = {}, .c = untyped(matrix)};
   require_well_formed(operands.c, "the matrix", static_cast<int>(element_bytes));
   if (matrix.rows != matrix.cols && elements(operands.c) > 0) {
-    throw InputError(
-        fmt::format("transpose_inplace needs a square matrix, and {}x{} is not: use transpose",
-                    matrix.rows, matrix.cols));
+    if (matrix.rows > 1 && matrix.stride != matrix.cols) {
+      throw InputError(fmt::format(
+          "in place, a matrix that is not square can have no gaps, but {}x{} has a row stride of "
+          "{}: use transpose",
+          matrix.rows, matrix.cols, matrix.stride));
+    }
+    require_sides_in_place(matrix.rows, matrix.cols);
+    operands.c = {matrix.data, matrix.cols, matrix.rows, matrix.rows};
   }
   return Runtime::of(context).run(transpose_inplace_operation(), dtype_of_size(element_bytes),
                                   operands, options.stream);

@@ -5,8 +5,6 @@
 namespace tilewright {
 namespace {
 
-constexpr Index warp_size = 32;
-
 Geometry block_per_tile(const Config& config, const Operands& operands, int /*bytes*/) {
   return {tile_count(operands.a, config["tile"], config["tile"]), config["threads"]};
 }
@@ -29,6 +27,10 @@ bool wide_tile_divides(const Config& config, int bytes) {
 
 std::size_t padded_tile_bytes(const Config& config, int bytes) {
   return config["tile"] * (config["tile"] * bytes + std::max(bytes, 4));
+}
+
+bool is_square(const Operands& operands, int /*bytes*/) {
+  return operands.c.rows == operands.c.cols;
 }
 
 const std::vector<Parameter>& tile_parameters() {
@@ -107,6 +109,7 @@ Variant diagonal() {
       .file = "kernels/transpose/diagonal.cuh",
       .parameters = tile_parameters(),
       .constraint = tile_divides,
+      .applies = is_square,
       .kernel = "transpose_diagonal",
       .geometry = [](const Config& config, const Operands& operands, int bytes) {
         const Index n = divide_up(operands.c.rows, config["tile"]);
@@ -135,15 +138,40 @@ Variant cpu_diagonal() {
           .summary = "swaps mirror tiles through two such buffers",
           .file = "kernels/transpose/cpu_diagonal.cpp",
           .parameters = {{"tile", {64, 128, 32, 256}}},
+          .applies = is_square,
           .run_on_host = transpose_cpu_diagonal};
 }
 
 }  // namespace
 
-std::vector<Variant> transpose_variants() {
+Variant ordered_variant() {
+  Variant variant = padded();
+  variant.name = "ordered";
+  variant.summary = "takes tiles in an order that suits the memory";
+  variant.file = "kernels/transpose/ordered.cuh";
+  variant.parameters = {{"tile", {64, 32, 128}}, {"threads", {512, 256}}, {"order", {3, 2}}};
+  variant.constraint = [](const Config& config, int bytes) {
+    return wide_tile_divides(config, bytes) && config["order"] <= 4;
+  };
+  variant.tries_side = [](Index side, int bytes) {
+    return std::clamp(256 / bytes, 32, 128) == side;
+  };
+  variant.kernel = "transpose_ordered";
+  return variant;
+}
+
+std::vector<Variant> transpose_tile_variants() {
   return {direct(), naive(), coalesced(), shared(), padded(), cpu_naive(), cpu_blocked()};
 }
 
-std::vector<Variant> transpose_inplace_variants() { return {diagonal(), cpu_diagonal()}; }
+std::vector<Variant> transpose_variants() {
+  return {direct(),        naive(),           coalesced(),         shared(),
+          padded(),        ordered_variant(), realigned_variant(), wide_variant(),
+          unzip_variant(), zip_variant(),     cpu_naive(),         cpu_blocked()};
+}
+
+std::vector<Variant> transpose_inplace_variants() {
+  return {diagonal(), mirror_variant(), slabs_variant(), cpu_diagonal(), cpu_slabs_variant()};
+}
 
 }  // namespace tilewright

@@ -6,11 +6,30 @@
 
 namespace tilewright {
 
+inline constexpr Index warp_size = 32;
+/// Below this, a side leaves most of a square tile empty.
+inline constexpr Index skinny_side = 64;
+/// The longest short side that `unzip` and `zip` take.
+inline constexpr Index most_fields = 256;
+
 std::vector<Variant> transpose_variants();
 std::vector<Variant> transpose_inplace_variants();
+/// For a plan's tiles. They are of any shape, and the link is far slower than any rung.
+std::vector<Variant> transpose_tile_variants();
+
+Variant ordered_variant();
+Variant wide_variant();
+Variant realigned_variant();
+Variant mirror_variant();
+Variant unzip_variant();
+Variant zip_variant();
+Variant slabs_variant();
+Variant cpu_slabs_variant();
 
 void transpose_cpu_naive(const Config& config, const Operands& operands, int element_bytes);
 void transpose_cpu_blocked(const Config& config, const Operands& operands, int element_bytes);
 void transpose_cpu_diagonal(const Config& config, const Operands& operands, int element_bytes);
+void save_pieces_on_host(const Config& config, const Operands& operands, int element_bytes);
+void move_pieces_on_host(const Config& config, const Operands& operands, int element_bytes);
 
 }  // namespace tilewright

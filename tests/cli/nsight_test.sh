@@ -32,7 +32,7 @@ metric() {
 }
 
 declare -A per_request excess
-for variant in naive coalesced shared padded; do
+for variant in naive coalesced shared padded wide; do
   capture $variant
   per_request[$variant]=$(($(metric $variant $sectors) / $(metric $variant $requests)))
   excess[$variant]=$(metric $variant $conflicts)
@@ -41,3 +41,4 @@ done
 ncu --import padded.ncu-rep --page source --print-source cuda,sass >source.txt
 grep -m 1 -F 'tile[share.col][share.row + down]' source.txt
 ((per_request[coalesced] < per_request[naive] && excess[shared] > 0 && excess[padded] == 0))
+((excess[wide] == 0))

@@ -24,7 +24,7 @@ std::size_t operand_bytes(const Problem& problem) {
   return find_matrix_operation(problem.op).resident_bytes(problem);
 }
 
-TEST_P(DefaultSweep, CoversEveryVariantOverThreeTilesEveryStreamCountAndThreeLimits) {
+TEST_P(DefaultSweep, CoversEachLadderOverThreeTilesEveryStreamCountAndThreeLimits) {
   const DeviceInfo& device = GetParam()->device;
   std::map<std::string, std::set<std::int64_t>> tiles;
   std::set<std::int64_t> streams;
@@ -33,16 +33,21 @@ TEST_P(DefaultSweep, CoversEveryVariantOverThreeTilesEveryStreamCountAndThreeLim
     if (problem.streamed()) limits.insert(*problem.memory_limit);
     for (const Config& config : candidates(find_matrix_operation(problem.op), problem, device)) {
       if (problem.streamed()) streams.insert(config["streams"]);
-      tiles[problem.op + " " + config.variant].insert(
-          config[config.values.contains("tile") ? "tile" : "tile_m"]);
+      for (const char* side : {"tile", "tile_m", "tile_rows"}) {
+        if (config.values.contains(side))
+          tiles[problem.op + " " + config.variant].insert(config[side]);
+      }
     }
   }
+  const std::set<std::string> for_other_shapes = {"realigned", "unzip", "zip", "slabs",
+                                                  "cpu-slabs"};
   for (const MatrixOperation* operation : matrix_operations()) {
     for (const Variant& variant : operation->description().variants) {
       if (variant.on_gpu() != device.is_gpu() || operation == &map_operation()) continue;
-      // The widest tile of `direct` does not fit the shared memory of sm_75.
+      if (for_other_shapes.contains(variant.name)) continue;
+      // The widest tile of `direct` does not fit sm_75, and `mirror` tries two for each type.
       EXPECT_GE(tiles[operation->name() + " " + variant.name].size(),
-                variant.reaches_host ? 2U : 3U)
+                variant.reaches_host || variant.name == "mirror" ? 2U : 3U)
           << variant.name;
     }
   }

@@ -7,6 +7,8 @@
 #include <cmath>
 #include <set>
 
+#include "kernels/exercise_transpose.hpp"
+
 namespace tilewright::test {
 namespace {
 
@@ -17,31 +19,6 @@ struct Layout {
 
 constexpr Layout packed = {0, 0};
 constexpr Layout skewed = {3, 1};
-
-void exercise_transpose(int bytes, const Execute& execute) {
-  const std::vector<std::array<Index, 2>> shapes = {
-      {0, 5}, {5, 0}, {1, 1}, {1, 300}, {300, 1}, {31, 17}, {33, 65}, {128, 256}, {257, 131}};
-  for (const auto& [rows, cols] : shapes) {
-    for (const auto& [gap, lead] : {packed, skewed}) {
-      HostOperands x = {.a = {rows, cols, bytes, gap, lead},
-                        .c = {cols, rows, bytes, 2 * gap, lead}};
-      const HostMatrix expected = transposed_into(x.c, x.a);
-      execute(x);
-      EXPECT_TRUE(x.c.bytes == expected.bytes) << rows << 'x' << cols << " with a gap of " << gap;
-    }
-  }
-}
-
-void exercise_inplace(int bytes, const Execute& execute) {
-  for (const Index side : {0, 1, 2, 31, 33, 128, 161, 257}) {
-    for (const auto& [gap, lead] : {packed, skewed}) {
-      HostOperands x = {.c = {side, side, bytes, gap, lead}};
-      const HostMatrix expected = transposed_into(x.c, x.c);
-      execute(x);
-      EXPECT_TRUE(x.c.bytes == expected.bytes) << side << " with a gap of " << gap;
-    }
-  }
-}
 
 template <class Real>
 void exercise_gemm(const Execute& execute) {
@@ -114,11 +91,12 @@ void HostOperands::store_transposed(bool a_too, bool b_too) {
   column_major = {a_too, b_too};
 }
 
-void exercise(const MatrixOperation& operation, int element_bytes, const Execute& execute) {
+void exercise(const MatrixOperation& operation, int element_bytes, const Execute& execute,
+              const Variant* only) {
   if (&operation == &transpose_operation()) {
-    exercise_transpose(element_bytes, execute);
+    exercise_transpose(element_bytes, execute, only);
   } else if (&operation == &transpose_inplace_operation()) {
-    exercise_inplace(element_bytes, execute);
+    exercise_inplace(element_bytes, execute, only);
   } else if (&operation == &map_operation()) {
     exercise_map(execute);
   } else {
@@ -147,9 +125,13 @@ void run_in(const std::array<Place, 3>& places, Device& device, HostOperands& ho
 }
 
 Problem VariantCase::problem() const {
-  return operation->complete(
-      {operation->name(), dtype, {1000}, variant->reaches_host ? Place::pinned : Place::device},
-      {});
+  for (const Shape& shape : {Shape{1024}, Shape{100'000, 3}, Shape{3, 100'000}}) {
+    Problem problem = operation->complete(
+        {operation->name(), dtype, shape, variant->reaches_host ? Place::pinned : Place::device},
+        {});
+    if (variant->applies_to(operation->operands(problem.shape), bytes())) return problem;
+  }
+  return {};
 }
 
 std::vector<Config> VariantCase::covering_configs(const DeviceInfo& device) const {
@@ -175,8 +157,10 @@ std::vector<VariantCase> variant_cases(bool on_gpu) {
     for (const Variant& variant : operation->description().variants) {
       std::set<int> sizes;
       for (const std::string& dtype : operation->description().dtypes) {
-        if (variant.on_gpu() == on_gpu && sizes.insert(element_bytes(dtype)).second)
-          cases.push_back({operation, &variant, dtype});
+        const VariantCase one = {operation, &variant, dtype};
+        if (variant.on_gpu() == on_gpu && sizes.insert(element_bytes(dtype)).second &&
+            !one.problem().op.empty())
+          cases.push_back(one);
       }
     }
   }

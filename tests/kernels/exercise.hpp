@@ -30,8 +30,10 @@ struct HostOperands {
 
 using Execute = std::function<void(HostOperands&)>;
 
-/// Adds a failure for each problem whose result differs from the reference.
-void exercise(const MatrixOperation& operation, int element_bytes, const Execute& execute);
+/// Adds a failure for each problem whose result differs from the reference. With a variant, it
+/// keeps to the problems that that applies to.
+void exercise(const MatrixOperation& operation, int element_bytes, const Execute& execute,
+              const Variant* only = nullptr);
 
 /// Copies the operands to their places, calls `run` on them there, and copies the output back.
 void run_in(const std::array<Place, 3>& places, Device& device, HostOperands& host,
@@ -53,6 +55,7 @@ struct VariantCase {
   const Variant* variant;
   std::string dtype;
 
+  /// One that the variant applies to. It is empty if there is none of this type.
   Problem problem() const;
   int bytes() const { return operation->bytes_of(dtype); }
   KernelSource source(const Config& config) const { return *operation->kernel(problem(), config); }
@@ -60,6 +63,10 @@ struct VariantCase {
   std::vector<Config> covering_configs(const DeviceInfo& device) const;
   std::string name() const;
 };
+
+inline void exercise(const VariantCase& tested, const Execute& execute) {
+  exercise(*tested.operation, tested.bytes(), execute, tested.variant);
+}
 
 inline std::ostream& operator<<(std::ostream& out, const VariantCase& one) {
   return out << one.name();

@@ -12,9 +12,12 @@ INSTANTIATE_TEST_SUITE_P(
     testing::Values("transpose/f32/1048561x4/device", "transpose/u8/3x9000000/device",
                     "transpose/u8/9000000x3/device", "transpose/f16/462x1024/device",
                     "transpose/u8/65537x65539/device", "transpose-inplace/u8/65539x65539/device",
-                    "transpose/u8/65537x65539/pinned@64MiB", "gemm/f32/30000x64x64/device",
-                    "gemm/f32/65664x65668x8/device", "gemm/f32/65664x8x65668/device",
-                    "gemm/f64/4x5x1048576/device", "map/f32/400000001/pageable@64MiB"));
+                    "transpose/u8/65552x65568/device", "transpose-inplace/u8/65552x65552/device",
+                    "transpose-inplace/u8/65539x65537/device", "transpose/u8/1500000001x3/device",
+                    "transpose/u8/3x1500000001/device", "transpose/u8/65537x65539/pinned@64MiB",
+                    "gemm/f32/30000x64x64/device", "gemm/f32/65664x65668x8/device",
+                    "gemm/f32/65664x8x65668/device", "gemm/f64/4x5x1048576/device",
+                    "map/f32/400000001/pageable@64MiB"));
 
 TEST_P(GpuLarge, EveryRungIsRight) {
   const Problem problem = parse_problem(GetParam());

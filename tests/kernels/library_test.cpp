@@ -4,9 +4,11 @@
 #include <complex>
 #include <numeric>
 
+#include "io/files.hpp"
 #include "kernels/exercise.hpp"
 #include "support/support.hpp"
 #include "tilewright/tilewright.hpp"
+#include "tuner/store.hpp"
 
 namespace tilewright::test {
 namespace {
@@ -39,10 +41,13 @@ TEST_P(Library, TransposesEveryElementSizeInEveryPlace) {
       exercise_everywhere(transpose_operation(), bytes, [](Context& context, const Operands& x) {
         return transpose(context, typed<T>(x.a), typed<T>(x.c));
       });
-      exercise_everywhere(transpose_inplace_operation(), bytes,
-                          [](Context& context, const Operands& x) {
-                            return transpose_inplace(context, typed<T>(x.c));
-                          });
+      exercise_everywhere(
+          transpose_inplace_operation(), bytes, [](Context& context, const Operands& x) {
+            const bool square = x.c.rows == x.c.cols;
+            return transpose_inplace(
+                context, square ? typed<T>(x.c)
+                                : MatrixView<T>{static_cast<T*>(x.c.data), x.c.cols, x.c.rows});
+          });
     });
   }
 }
@@ -62,6 +67,24 @@ TEST_P(Library, TakesComplexNumbersThatAreOnlyHalfAligned) {
                        {static_cast<Complex*>(x.c.data), 2, 1});
   });
   EXPECT_EQ(std::memcmp(&host.a.bytes[8], &host.c.bytes[8], 32), 0);
+}
+
+TEST_P(Library, AViewThatIsOutOfStepGetsAVariantThatCanTakeIt) {
+  const auto device = open_device(describe_device(GetParam()));
+  const std::string configs = scratch() / "best.json";
+  const Entry entry = {.problem = parse_problem("transpose/f32/512x512/device"),
+                       .config = {"wide", {{"tile_rows", 64}, {"tile_cols", 64}, {"order", 3}}}};
+  replace_file(configs, to_json_text({StoredDevice::of(device->info()), {entry}}));
+  Context context({.device = GetParam(), .configs = configs});
+  for (const Index lead : {0, 1, 0}) {
+    HostOperands host = {.a = {512, 512, 4, 0, lead}, .c = {512, 512, 4, 0}};
+    const HostMatrix expected = transposed_into(host.c, host.a);
+    run_in(Place::device, *device, host, [&](const Operands& x) {
+      EXPECT_EQ(transpose(context, typed<int>(x.a), typed<int>(x.c)).variant == "wide",
+                lead == 0 && GetParam() != cpu_device);
+    });
+    EXPECT_TRUE(host.c.bytes == expected.bytes);
+  }
 }
 
 TEST_P(Library, AnAlphaOfZeroReadsNeitherANorB) {
@@ -96,7 +119,10 @@ TEST_P(Library, BadArgumentsAreNamedAndTouchNothing) {
                 transpose<float>(context, {nullptr, 4, 5}, {p, 5, 4});
               }),
               HasSubstr("null"));
-  EXPECT_THAT(refusal([&] { transpose_inplace<float>(context, {p, 4, 5}); }), HasSubstr("square"));
+  EXPECT_THAT(refusal([&] {
+                transpose_inplace<float>(context, {p, 4, 5, 6});
+              }),
+              HasSubstr("no gaps"));
   EXPECT_THAT(refusal([&] {
                 gemm(context, {p, 4, 5}, {p, 4, 5}, {p + 100, 4, 5});
               }),

@@ -62,6 +62,24 @@ TEST_F(Lookup, AspectRatioAndAlignmentCountAsWellAsSize) {
   EXPECT_EQ(find("transpose/f32/4001x4001/device").config, padded(128));
 }
 
+TEST_F(Lookup, ASkinnyMatrixTakesNothingFromASquareOne) {
+  add("transpose/f32/4000x4000/device", padded(32));
+  EXPECT_EQ(find("transpose/f32/5000000x3/device").config.variant, "unzip");
+  EXPECT_EQ(find("transpose/f32/3x5000000/device").config.variant, "zip");
+  EXPECT_EQ(find("transpose/f32/5000000x300/device").config, padded(32));
+}
+
+TEST_F(Lookup, AVariantForAlignedRowsIsGivenToNoOthers) {
+  const Config wide = {"wide", {{"tile_rows", 64}, {"tile_cols", 128}, {"order", 2}}};
+  add("transpose/f32/4000x4000/device", wide);
+  EXPECT_EQ(find("transpose/f32/4004x5000/device").config, wide);
+  EXPECT_EQ(find("transpose/f32/4001x4000/device").config.variant, "realigned");
+  EXPECT_EQ(look_up(stores, transpose_operation(), parse_problem("transpose/f32/4000x4000/device"),
+                    server_sm90(), gib, {"padded", "realigned"})
+                .config.variant,
+            "realigned");
+}
+
 TEST_F(Lookup, NeverGivesWhatTheDeviceOrTheLimitCannotTake) {
   add("transpose/f32/9000x9000/device", padded(128));  // 64.5 KiB of shared memory.
   EXPECT_EQ(find("transpose/f32/9000x9000/device", laptop_sm86()).config, padded(128));

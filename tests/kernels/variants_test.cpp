@@ -29,6 +29,22 @@ TEST_P(Nvrtc, CompilesForEachArchitectureAndTheDefaultDoesNotSpill) {
   EXPECT_THAT(variant.kernel, HasSubstr(variant.name));
 }
 
+TEST(NvrtcHelpers, EachStepOfARectangleCompilesAndCanBeLaunched) {
+  const Variant& slabs = transpose_inplace_operation().variant("slabs");
+  const Config config = {"slabs", {{"parts", 64}}};
+  for (const int bytes : {1, 2, 4, 8, 16}) {
+    for (const Shape& shape : {Shape{9000, 63}, Shape{63, 9000}, Shape{9000, 8000}}) {
+      const Operands turned = transpose_operation().operands(shape);
+      const auto load = [&](const Variant& step, const Config& values) {
+        EXPECT_TRUE(step.accepts(values, turned, bytes, laptop_sm75())) << step.name;
+        EXPECT_EQ(compile(step.source(values, bytes), 75).spill_bytes, 0) << step.name;
+        return Launch();
+      };
+      slabs.assemble({config, transpose_inplace_operation().operands(shape), bytes, nullptr, load});
+    }
+  }
+}
+
 TEST(NvrtcHelpers, TheGateAndTheCeilingCompile) {
   for (const KernelSource& source :
        {stream_gate_source(), fma_ceiling_source(4), fma_ceiling_source(8)}) {
@@ -49,9 +65,10 @@ TEST_P(Variants, AreExactOnAwkwardShapes) {
   const auto stream = device->create_stream("test");
   for (const Config& config : tested.covering_configs(device->info())) {
     SCOPED_TRACE(to_string(config));
-    exercise(*tested.operation, tested.bytes(), [&](HostOperands& host) {
+    exercise(tested, [&](HostOperands& host) {
       Problem problem = tested.problem();
-      if (problem.streamed()) problem.shape = tested.operation->shape_of(host.in_place());
+      if (problem.streamed() || tested.variant->assemble != nullptr)
+        problem.shape = tested.operation->shape_of(host.in_place());
       if (problem.streamed() && host.c.bytes.empty()) return;
       Routine routine(*tested.operation, problem, config, *device,
                       {Placement::of(problem.data, device->info()).access, host.column_major});
@@ -66,6 +83,7 @@ TEST_P(Variants, AreExactOnAwkwardShapes) {
 TEST(Declarations, NoValueThatAUserCanTypeBreaksAConstraint) {
   for (const VariantCase& tested : variant_cases(true)) {
     const auto spaces = tested.operation->spaces(tested.problem(), laptop_sm75());
+    const Operands operands = tested.operation->operands(tested.problem().shape);
     for (const Parameter& parameter : tested.variant->parameters) {
       Config config = tested.covering_configs(laptop_sm75()).front();
       for (const std::int64_t value : {INT64_MIN, -1L, 0L, 1L << 31, INT64_MAX}) {
@@ -75,7 +93,7 @@ TEST(Declarations, NoValueThatAUserCanTypeBreaksAConstraint) {
       for (std::int64_t value = 1; value <= 300; ++value) {
         config.values[parameter.name] = value;
         if (!admitted(spaces, config)) continue;
-        EXPECT_LE(tested.variant->geometry(config, {}, tested.bytes()).shared_bytes, 65536U);
+        EXPECT_LE(tested.variant->geometry(config, operands, tested.bytes()).shared_bytes, 65536U);
       }
     }
   }

@@ -1,0 +1,131 @@
+// Rung 7: 16-byte accesses again, for rows that start anywhere.
+//
+// A vector must be aligned, and with an odd stride each row is out of step by another amount. So a
+// thread loads an aligned vector and shifts in what it lacks from the next lane's. On the way out,
+// a tile's part of each row begins at the multiple of ALIGN bytes before its nominal start, which
+// leaves no vector, or with 32 no sector, to be shared between two blocks.
+//
+// The price is that tiles overlap: by one vector across, and by ALIGN bytes' worth of rows down.
+#include "kernels/alignment.cuh"
+#include "kernels/transpose/order.cuh"
+#include "kernels/transpose/swizzled_tile.cuh"
+
+using tilewright::aligned_down;
+using tilewright::bytes_past;
+using Tile = SwizzledTile<TILE_ROWS, TILE_COLS>;
+
+constexpr int overlap = ALIGN / ELEMENT_BYTES;
+constexpr int own_rows = TILE_ROWS - overlap;
+constexpr int own_cols = TILE_COLS - per_vector;
+
+/// A distance in 32 bits, which are half the work. All that reach past a tile are alike.
+__device__ inline int capped(Index distance) {
+  constexpr int far = TILE_ROWS + TILE_COLS;
+  return distance > far ? far : distance < -far ? -far : int(distance);
+}
+
+/// The vectors at the two ends of a matrix may reach outside its allocation.
+__device__ __noinline__ Vector load_inside(const Element* data, Index first, Index span) {
+  unsigned long long halves[2] = {};
+#pragma unroll
+  for (int i = 0; i < per_vector; ++i) {
+    const unsigned long long bits = first + i >= 0 && first + i < span ? data[first + i] : 0;
+    halves[i * ELEMENT_BYTES / 8] |= bits << (i * ELEMENT_BYTES % 8 * 8);
+  }
+  return {{unsigned(halves[0]), unsigned(halves[0] >> 32), unsigned(halves[1]),
+           unsigned(halves[1] >> 32)}};
+}
+
+/// Each row of it is the aligned vector in which that row of the square begins.
+__device__ __forceinline__ void load_square(Square& square, const View<const Element>& in,
+                                            Index row, Index col) {
+  const int begin = capped(-row);
+  const int end = capped(in.rows - row);
+  const Index span = (in.rows - 1) * in.stride + in.cols;
+  const Index first = row * in.stride + col;
+  const bool safe = first >= per_vector && first + per_vector * (in.stride + 1) <= span;
+
+  const Element* start = in.data + first;
+  if (safe) {
+#pragma unroll
+    for (int i = 0; i < per_vector; ++i, start += in.stride)
+      square.row[i] = *aligned_down<const Vector>(start);
+    return;
+  }
+#pragma unroll
+  for (int i = 0; i < per_vector; ++i, start += in.stride) {
+    if (i < begin || i >= end) continue;
+    const Index at = start - in.data - bytes_past(start, vector_bytes) / ELEMENT_BYTES;
+    square.row[i] = at >= 0 && at + per_vector <= span ? Vector{*aligned_down<const Vector>(start)}
+                                                       : load_inside(in.data, at, span);
+  }
+}
+
+__device__ __forceinline__ void load(Tile& tile, const View<const Element>& in, Corner corner) {
+  const Index col = corner.col + Tile::col_of(threadIdx.x);
+  const auto row_of = [&](int square) {
+    return corner.row - overlap + Tile::row_of(threadIdx.x, square);
+  };
+
+  // All loads are issued before the first shuffle has to wait for one.
+  Square held[Tile::squares_per_thread] = {};
+#pragma unroll
+  for (int square = 0; square < Tile::squares_per_thread; ++square) {
+    if (col - per_vector < in.cols) load_square(held[square], in, row_of(square), col);
+  }
+
+#pragma unroll
+  for (int square = 0; square < Tile::squares_per_thread; ++square) {
+    unsigned skew = bytes_past(in.data + row_of(square) * in.stride, vector_bytes);
+#pragma unroll
+    for (int i = 0; i < per_vector; ++i, skew += unsigned(in.stride) * ELEMENT_BYTES) {
+      Vector& mine = held[square].row[i];
+      Vector next;
+#pragma unroll
+      for (int word = 0; word < 4; ++word)
+        next.word[word] = __shfl_down_sync(0xffffffff, mine.word[word], 1);
+      mine = shifted(mine, next, skew);
+    }
+  }
+  tile.put(held, threadIdx.x);
+}
+
+__device__ __forceinline__ void store(Tile& tile, const View<Element>& out, Corner corner) {
+  constexpr int step = Tile::threads / Tile::down;
+  const int own = threadIdx.x % Tile::down * per_vector;
+  const int before = capped(corner.row + own);  // Elements of a row, on each side of `start`.
+  const int after = capped(out.cols - corner.row - own);
+  const int width = out.rows - corner.col < own_cols ? int(out.rows - corner.col) : own_cols;
+  if (own >= own_rows) return;
+
+  int col = threadIdx.x / Tile::down;
+  Element* start = out.data + (corner.col + col) * out.stride + corner.row + own;
+#pragma unroll 4
+  for (; col < width; col += step, start += step * out.stride) {
+    const int skew = bytes_past(start - own, ALIGN) / ELEMENT_BYTES;
+    const unsigned place = overlap + own - skew;  // Of the vector's first element, in the tile.
+
+    if (skew <= before && per_vector - skew <= after) {
+      const Vector low = tile.at(col, place / per_vector);
+      const Vector high = tile.at(col, (place / per_vector + 1) % Tile::down);
+      reinterpret_cast<Vector&>(start[-skew]) = shifted(low, high, place * ELEMENT_BYTES);
+      continue;
+    }
+#pragma unroll 1
+    for (int i = skew > before ? skew - before : 0; i < per_vector && i - skew < after; ++i) {
+      const Vector& holder = tile.at(col, (place + i) / per_vector);
+      start[i - skew] = reinterpret_cast<const Element*>(&holder)[(place + i) % per_vector];
+    }
+  }
+}
+
+extern "C" __global__ void __launch_bounds__(Tile::threads)
+    transpose_realigned(const Operands operands) {
+  auto& tile = shared_memory<Tile>();
+  const auto in = view<const Element>(operands.a);
+  const Corner corner = ordered_corner(in.rows + overlap - 1, in.cols, own_rows, own_cols);
+
+  load(tile, in, corner);
+  __syncthreads();
+  store(tile, view<Element>(operands.c), corner);
+}

@@ -1,0 +1,124 @@
+// The variants that move 16 bytes at a time, through swizzled_tile.cuh.
+#include <algorithm>
+#include <bit>
+
+#include "kernels/transpose/variants.hpp"
+
+namespace tilewright {
+namespace {
+
+constexpr Index vector_bytes = 16;
+
+Index threads_for(Index rows, Index cols, int bytes) {
+  const Index per_vector = vector_bytes / bytes;
+  return rows * cols / per_vector / std::max<Index>(per_vector, 4);
+}
+
+/// The swizzle needs eight vectors each way, and a pass of the threads must cover whole rows.
+bool tile_fits(Index rows, Index cols, Index order, int bytes) {
+  const Index threads = threads_for(rows, cols, bytes);
+  return std::ranges::all_of(std::array{rows, cols},
+                             [&](Index side) {
+                               return std::has_single_bit(static_cast<std::size_t>(side)) &&
+                                      side * bytes >= 8 * vector_bytes;
+                             }) &&
+         threads >= warp_size && order <= 4;
+}
+
+bool oblong_fits(const Config& config, int bytes) {
+  return tile_fits(config["tile_rows"], config["tile_cols"], config["order"], bytes);
+}
+
+Geometry oblong_geometry(const Config& config, Index blocks, int bytes) {
+  return {blocks, threads_for(config["tile_rows"], config["tile_cols"], bytes),
+          static_cast<std::size_t>(config["tile_rows"] * config["tile_cols"] * bytes)};
+}
+
+/// Shorter runs waste DRAM pages, and longer ones leave a multiprocessor too few tiles.
+bool makes_fair_runs(Index side, int bytes) {
+  const Index least = bytes == 1 ? 128 : 256;
+  return side * bytes == least || side * bytes == 2 * least;
+}
+
+bool is_whole_vectors(const Operands& operands, int bytes) {
+  return rows_aligned(operands, bytes) && operands.c.rows * bytes % vector_bytes == 0 &&
+         operands.c.cols * bytes % vector_bytes == 0;
+}
+
+}  // namespace
+
+Variant wide_variant() {
+  const std::vector<Value> sides = {16, 32, 64, 128, 256};
+  return {.name = "wide",
+          .summary = "moves 16 bytes at a time, through a swizzled tile. For aligned rows",
+          .file = "kernels/transpose/wide.cuh",
+          .parameters = {{"tile_rows", sides}, {"tile_cols", sides}, {"order", {3, 2, 1, 4}}},
+          .constraint = oblong_fits,
+          .applies = is_whole_vectors,
+          .tries_side = makes_fair_runs,
+          .kernel = "transpose_wide",
+          .geometry = [](const Config& config, const Operands& operands, int bytes) {
+            return oblong_geometry(
+                config, tile_count(operands.a, config["tile_rows"], config["tile_cols"]), bytes);
+          }};
+}
+
+Variant realigned_variant() {
+  const std::vector<Value> sides = {256, 128, 64, 32};  // The overlap costs a large tile less.
+  return {.name = "realigned",
+          .summary = "shifts 16-byte accesses into step with rows that start anywhere",
+          .file = "kernels/transpose/realigned.cuh",
+          .parameters = {{"tile_rows", sides},
+                         {"tile_cols", sides},
+                         {"order", {3, 2}},
+                         {"align", {32, 16}}},
+          .constraint =
+              [](const Config& config, int bytes) {
+                // A row's vectors are shifted along the lanes of one warp.
+                return oblong_fits(config, bytes) &&
+                       config["tile_cols"] * bytes <= warp_size * vector_bytes &&
+                       (config["align"] == 16 || config["align"] == 32);
+              },
+          .applies = [](const Operands&, int bytes) { return bytes < vector_bytes; },
+          .tries_side = makes_fair_runs,
+          .yields_to = "wide",
+          .kernel = "transpose_realigned",
+          .geometry =
+              [](const Config& config, const Operands& operands, int bytes) {
+                const Index overlap = config["align"] / bytes;
+                const Index down =
+                    divide_up(operands.a.rows + overlap - 1, config["tile_rows"] - overlap);
+                const Index across =
+                    divide_up(operands.a.cols, config["tile_cols"] - vector_bytes / bytes);
+                return oblong_geometry(config, elements(operands.a) == 0 ? 0 : down * across,
+                                       bytes);
+              }};
+}
+
+Variant mirror_variant() {
+  return {.name = "mirror",
+          .summary = "swaps mirror tiles 16 bytes at a time. For aligned rows",
+          .file = "kernels/transpose/mirror.cuh",
+          .parameters = {{"tile", {64, 128, 32, 256, 16}}, {"order", {3, 2, 1, 4}}},
+          .constraint =
+              [](const Config& config, int bytes) {
+                return tile_fits(config["tile"], config["tile"], config["order"], bytes);
+              },
+          .applies =
+              [](const Operands& operands, int bytes) {
+                return operands.c.rows == operands.c.cols && is_whole_vectors(operands, bytes);
+              },
+          // Two tiles of the longer runs would pass a block's threads.
+          .tries_side = [](Index side,
+                           int bytes) { return side * bytes == 128 || side * bytes == 256; },
+          .kernel = "transpose_mirror",
+          .geometry =
+              [](const Config& config, const Operands& operands, int bytes) {
+                const Index side = config["tile"];
+                const Index n = divide_up(operands.c.rows, side);
+                return Geometry{(n + 1) / 2 * (n + 1), 2 * threads_for(side, side, bytes),
+                                static_cast<std::size_t>(2 * side * side * bytes)};
+              }};
+}
+
+}  // namespace tilewright
