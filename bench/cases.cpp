@@ -1,5 +1,8 @@
 #include "bench/cases.hpp"
 
+#include <cmath>
+#include <random>
+
 #include "kernels/operations.hpp"
 #include "tilewright/error.hpp"
 
@@ -9,6 +12,17 @@ std::vector<Problem> standard_cases() {
   return {
       parse_problem("transpose/f32/8192x8192/device"),
       parse_problem("transpose-inplace/f32/8192x8192/device"),
+      parse_problem("transpose/f32/16384x16384/device"),
+      parse_problem("transpose/f32/30000x30000/device"),
+      parse_problem("transpose/f32/10007x9973/device"),
+      parse_problem("transpose/f32/50000000x3/device"),
+      parse_problem("transpose/f32/3x50000000/device"),
+      parse_problem("transpose/f32/100x2000000/device"),
+      parse_problem("transpose/u8/32768x32768/device"),
+      parse_problem("transpose/f16/16384x16384/device"),
+      parse_problem("transpose/f64/16384x16384/device"),
+      parse_problem("transpose-inplace/f32/20000x20000/device"),
+      parse_problem("transpose-inplace/f32/20000x12001/device"),
       parse_problem("gemm/f32/4096x4096x4096/device"),
       parse_problem("gemm/f64/4096x4096x4096/device"),
       parse_problem("transpose/f32/20000x20000/pinned@256MiB"),
@@ -22,6 +36,27 @@ std::vector<Problem> standard_cases() {
       parse_problem("gemm/f32/32768x32768x32768/pageable@256MiB"),
       parse_problem("map/f32/500000000/pinned@64MiB"),
   };
+}
+
+std::vector<Problem> random_transposes(std::uint64_t seed) {
+  constexpr int count = 30;
+  constexpr std::array dtypes = {"u8", "f16", "f32", "f64", "c128"};
+  // The standard fixes this generator's numbers, but not those of its distributions.
+  std::mt19937_64 random(seed);
+  const auto between = [&](double least, double most) {
+    return least * std::pow(most / least, static_cast<double>(random() >> 11) * 0x1p-53);
+  };
+
+  std::vector<Problem> cases;
+  for (int i = 0; i < count; ++i) {
+    const char* dtype = dtypes[i % dtypes.size()];
+    const double elements = between(100e6, 1e9) / element_bytes(dtype);
+    const double side = std::floor(between(1, std::sqrt(elements)));
+    Shape shape = {static_cast<Index>(side), static_cast<Index>(std::ceil(elements / side))};
+    if (i % 2 == 1) std::swap(shape[0], shape[1]);
+    cases.push_back({"transpose", dtype, shape});
+  }
+  return cases;
 }
 
 std::vector<Problem> cases_of(const Store& store, const DeviceInfo& device) {

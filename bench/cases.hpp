@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <vector>
 
 #include "tuner/problem.hpp"
@@ -9,6 +10,10 @@ namespace tilewright {
 
 /// The cases that run without `--case`.
 std::vector<Problem> standard_cases();
+
+/// Thirty resident transposes of 100 MB to 1 GB, six of each element size. Size and short side are
+/// even in their logarithms, and every other one is tall.
+std::vector<Problem> random_transposes(std::uint64_t seed);
 
 /// The problems of the built-in kernels that have a winner there.
 std::vector<Problem> cases_of(const Store& store, const DeviceInfo& device);

@@ -3,6 +3,7 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <cmath>
 #include <cstdio>
 #include <deque>
 
@@ -23,6 +24,7 @@ struct Flags {
   std::string device;
   std::string configs;
   std::string winners;
+  std::string random_seed;
   std::string min_time = "0.5";
   std::vector<std::string> rest;  ///< Google Benchmark's own.
 };
@@ -41,6 +43,10 @@ std::optional<Flags> parse(int argc, char** argv) {
   app.add_option("--winners", flags.winners,
                  "A best.json whose built-in problems replace the standard cases")
       ->excludes("--configs");
+  app.add_option(
+         "--random-transposes", flags.random_seed,
+         "A seed for 30 shapes, which replace the standard cases and are timed beside a copy")
+      ->excludes("--winners");
   app.add_option("--benchmark_min_time", flags.min_time, "Wall time to sample each row for");
   app.allow_extras();
   try {
@@ -63,9 +69,12 @@ std::optional<Flags> parse(int argc, char** argv) {
 }
 
 std::vector<Problem> all_cases(const Flags& flags, const DeviceInfo& device) {
-  std::vector<Problem> cases = !flags.winners.empty() ? cases_of(load_store(flags.winners), device)
-                               : flags.t1_files.empty() ? standard_cases()
-                                                        : std::vector<Problem>();
+  std::vector<Problem> cases;
+  if (!flags.winners.empty()) {
+    cases = cases_of(load_store(flags.winners), device);
+  } else if (flags.t1_files.empty() && flags.random_seed.empty()) {
+    cases = standard_cases();
+  }
   for (const std::string& text : flags.cases) {
     const Problem typed = parse_problem(text);
     const Problem problem = find_matrix_operation(typed.op).complete(typed, device);
@@ -85,6 +94,23 @@ void register_rows(Runner& runner, const Operation& operation, const Problem& pr
         ->Iterations(1)
         ->Unit(benchmark::kMillisecond);
   }
+}
+
+void print_shares_of_a_copy(const Runner& runner, const std::vector<Problem>& cases) {
+  std::vector<std::pair<double, std::string>> shares;
+  double log_sum = 0;
+  for (const Problem& problem : cases) {
+    const std::optional<double> copy = runner.milliseconds(problem, "copy");
+    const std::optional<double> tuned = runner.milliseconds(problem, "tuned");
+    if (copy && tuned)
+      log_sum += std::log(shares.emplace_back(*copy / *tuned, to_string(problem)).first);
+  }
+  if (shares.empty()) return;
+  const auto [least, name] = std::ranges::min(shares);
+  fmt::print(stderr,
+             "Of a copy's speed, over {} of {} shapes: geometric mean {:.3f}, least {:.3f} ({})\n",
+             shares.size(), cases.size(), std::exp(log_sum / static_cast<double>(shares.size())),
+             least, name);
 }
 
 int run(int argc, char** argv) {
@@ -111,6 +137,11 @@ int run(int argc, char** argv) {
     const MatrixOperation& operation = find_matrix_operation(problem.op);
     register_rows(runner, operation, problem, rows_of(operation, problem, asked != cpu_device));
   }
+  std::vector<Problem> random_cases;
+  if (!flags->random_seed.empty())
+    random_cases = random_transposes(parse_integer(flags->random_seed));
+  for (const Problem& problem : random_cases)
+    register_rows(runner, transpose_operation(), problem, rows_beside_a_copy(asked != cpu_device));
   for (const UserKernel& kernel : kernels)
     register_rows(runner, kernel, kernel.problem(), rows_of_user_kernel());
   benchmark::AddCustomContext("commit", built_commit());
@@ -118,6 +149,7 @@ int run(int argc, char** argv) {
   benchmark::AddCustomContext("toolchain", device.toolchain());
   benchmark::RunSpecifiedBenchmarks();
   benchmark::Shutdown();
+  print_shares_of_a_copy(runner, random_cases);
   return runner.failed() ? 1 : 0;
 }
 

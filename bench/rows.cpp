@@ -27,10 +27,12 @@ Run call_map(Context& context, const Operands& x, OptionalStream stream) {
 /// The public call, just as a user's program makes it.
 Contender library_call(const Setting& setting) {
   const Problem& problem = setting.problem;
-  const auto context = std::make_shared<Context>(
-      ContextOptions{.device = setting.device.info().index,
-                     .memory_limit = problem.streamed() ? *problem.memory_limit : 0,
-                     .configs = setting.configs});
+  // A limit would make the CPU stream data that it holds.
+  const bool limited = problem.streamed() || setting.device.info().is_gpu();
+  const auto context =
+      std::make_shared<Context>(ContextOptions{.device = setting.device.info().index,
+                                               .memory_limit = limited ? *problem.memory_limit : 0,
+                                               .configs = setting.configs});
   const auto run = std::make_shared<Run>();
   const Job job = [context, run, &x = setting.matrices().operands(), operation = &setting.operation,
                    bytes = element_bytes(problem.dtype)](Stream& stream) {
@@ -45,7 +47,8 @@ Contender library_call(const Setting& setting) {
     with_element(bytes, [&]<class T>(T) {
       *run = operation == &transpose_operation()
                  ? transpose(*context, typed<const T>(x.a), typed<T>(x.c), {stream.handle()})
-                 : transpose_inplace(*context, typed<T>(x.c), {stream.handle()});
+                 : transpose_inplace<T>(*context, {typed<T>(x.c).data, x.c.cols, x.c.rows},
+                                        {stream.handle()});
     });
   };
   return {job, [run] { return std::string(run->variant); }, [run] { return run->peak_bytes; }};
@@ -62,6 +65,8 @@ Contender rung(const Setting& setting, const std::string& variant) {
           [peak = operation.peak_bytes(problem, config)] { return peak; }};
 }
 
+Contender ceiling(const Setting& setting) { return {setting.workload.ceiling()}; }
+
 }  // namespace
 
 std::vector<Row> rows_of(const MatrixOperation& operation, const Problem& problem,
@@ -73,12 +78,10 @@ std::vector<Row> rows_of(const MatrixOperation& operation, const Problem& proble
   const bool brief = operation.work(problem).flops <= 2.0 * 8192 * 8192 * 8192;
 
   std::vector<Row> rows;
-  for (const Variant& variant : problem.streamed() ? about.tile_variants : about.variants) {
-    if (variant.on_gpu() != gpu_ladder || !variant.suits(problem.data) ||
-        (!brief && problem.streamed()))
-      continue;
-    rows.push_back({variant.name, gpu_ladder,
-                    [&variant](const Setting& setting) { return rung(setting, variant.name); }});
+  for (const Variant* variant : operation.variants_for(problem, gpu_ladder)) {
+    if (!brief && problem.streamed()) continue;
+    rows.push_back({variant->name, gpu_ladder,
+                    [variant](const Setting& setting) { return rung(setting, variant->name); }});
   }
   const Row tuned = {"tuned", gpu_ladder, library_call};
   if (problem.streamed()) {
@@ -92,17 +95,18 @@ std::vector<Row> rows_of(const MatrixOperation& operation, const Problem& proble
   rows.push_back(tuned);
 
   const bool is_gemm = &operation == &gemm_operation();
-  if (!problem.streamed() && !is_gemm) {
-    rows.push_back({"copy", gpu_ladder,
-                    [](const Setting& setting) { return Contender{setting.workload.ceiling()}; },
-                    false});
-  }
+  if (!problem.streamed() && !is_gemm) rows.push_back({"copy", gpu_ladder, ceiling, false});
   if (!gpu_ladder) return rows;
 
   if (cublas_has(problem)) rows.push_back({"cublas", true, cublas_peer});
   if (is_gemm && problem.streamed()) rows.push_back({"cublasxt", true, cublasxt_peer});
   if (brief && runs_on_host) rows.push_back({"cpu", false, library_call});
   return rows;
+}
+
+std::vector<Row> rows_beside_a_copy(bool on_gpu) {
+  const Row tuned = {"tuned", on_gpu, library_call};
+  return {{"copy", on_gpu, ceiling, false, {tuned}}, tuned};
 }
 
 std::vector<Row> rows_of_user_kernel() {

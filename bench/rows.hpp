@@ -41,6 +41,8 @@ struct Row {
 
 /// Each rung, the library call, and the peers that have such a problem.
 std::vector<Row> rows_of(const MatrixOperation& operation, const Problem& problem, bool gpu_ladder);
+/// For a resident transpose: only the library call, in turn with a copy.
+std::vector<Row> rows_beside_a_copy(bool on_gpu);
 /// For a user's kernel: its default configuration, and the tuned one.
 std::vector<Row> rows_of_user_kernel();
 

@@ -4,6 +4,7 @@
 
 #include "device/arena.hpp"
 #include "device/profiler_range.hpp"
+#include "io/stopwatch.hpp"
 #include "tilewright/error.hpp"
 
 namespace tilewright {
@@ -56,11 +57,17 @@ void Runner::run(benchmark::State& state, const Operation& operation, const Prob
   }
 }
 
+std::optional<double> Runner::milliseconds(const Problem& problem, const std::string& row) const {
+  const auto found = reported_ms_.find(to_string(problem) + "/" + row);
+  return found == reported_ms_.end() ? std::nullopt : std::optional(found->second);
+}
+
 void Runner::report(benchmark::State& state, const Operation& operation, const Problem& problem,
                     const Row& row) {
   const std::string name = name_of(problem, row);
   if (!measured_.contains(name)) measure(operation, problem, row);
-  const auto [timing, label, peak_bytes] = measured_.extract(name).mapped();
+  const auto [timing, label, peak_bytes, host_ms] = measured_.extract(name).mapped();
+  reported_ms_[name] = timing.median_ms;
 
   // Under manual time, Google Benchmark would iterate until the measured times add up to its
   // minimum, however long the cache flushes between them take. So its one iteration is our median.
@@ -73,6 +80,7 @@ void Runner::report(benchmark::State& state, const Operation& operation, const P
   state.counters["samples"] = timing.samples;
   state.counters["noise"] = timing.noise();
   if (peak_bytes) state.counters["peak_bytes"] = static_cast<double>(*peak_bytes);
+  if (row.on_gpu && !problem.streamed()) state.counters["host_us"] = 1e3 * host_ms;
   state.SetLabel(label);
 }
 
@@ -99,7 +107,14 @@ void Runner::measure(const Operation& operation, const Problem& asked, const Row
   }
 
   std::vector<Job> jobs(field.size());
-  std::ranges::transform(field, jobs.begin(), [](const auto& one) { return one.second.job; });
+  std::vector<std::vector<double>> host_ms(field.size());
+  for (std::size_t i = 0; i < field.size(); ++i) {
+    jobs[i] = [&job = field[i].second.job, &samples = host_ms[i]](Stream& stream) {
+      const Stopwatch wall;
+      job(stream);
+      samples.push_back(wall.milliseconds());
+    };
+  }
   const double seconds = seconds_per_row_ * static_cast<double>(jobs.size());
   const std::vector<Timing> timings = timer.time_in_turn(
       jobs, problem.data, {.noise = 0, .most_samples = most_samples, .seconds = seconds},
@@ -108,7 +123,8 @@ void Runner::measure(const Operation& operation, const Problem& asked, const Row
     const auto& [name, contender] = field[i];
     measured_.emplace(name, Measurement{timings[i], contender.label ? contender.label() : "",
                                         contender.peak_bytes ? std::optional(contender.peak_bytes())
-                                                             : std::nullopt});
+                                                             : std::nullopt,
+                                        summarise(host_ms[i]).median_ms});
   }
 }
 

@@ -21,12 +21,15 @@ class Runner {
            const Row& row);
   /// Whether a row gave a wrong result or broke. A skipped row did neither.
   bool failed() const { return failed_; }
+  /// The median of a row that has been reported.
+  std::optional<double> milliseconds(const Problem& problem, const std::string& row) const;
 
  private:
   struct Measurement {
     Timing timing;
     std::string label;
     std::optional<std::size_t> peak_bytes;
+    double host_ms;  ///< How long its call took to return.
   };
 
   void report(benchmark::State& state, const Operation& operation, const Problem& problem,
@@ -40,6 +43,7 @@ class Runner {
   std::optional<Evaluator> evaluator_;
   std::size_t default_limit_ = 0;
   std::multimap<std::string, Measurement> measured_;  ///< By name, until they are reported.
+  std::map<std::string, double> reported_ms_;
   bool failed_ = false;
 };
 

@@ -1,7 +1,9 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
+#include "kernels/matrix.hpp"
 #include "support/support.hpp"
+#include "tuner/problem.hpp"
 
 namespace tilewright::test {
 namespace {
@@ -71,8 +73,33 @@ TEST(Bench, TakesItsCasesFromAFileOfWinners) {
                              testing::Not(HasSubstr("gemm"))));
 }
 
+TEST(Bench, RandomShapesFollowTheirSeedAndAreSummedUp) {
+  const auto list = [](const std::string& seed) {
+    return shell("tilewright-bench --benchmark_list_tests --random-transposes " + seed).out;
+  };
+  EXPECT_EQ(list("1"), list("1"));
+  EXPECT_NE(list("1"), list("2"));
+
+  std::vector<std::pair<double, std::string>> cases;
+  for (const std::string& row : split(list("1"), '\n')) {
+    if (row.find("/tuned") == std::string::npos) continue;
+    const Problem problem = parse_problem(row.substr(0, row.find("/tuned")));
+    cases.emplace_back(1.0 * problem.shape[0] * problem.shape[1] * element_bytes(problem.dtype),
+                       to_string(problem));
+  }
+  ASSERT_EQ(cases.size(), 30U);
+  const auto [bytes, smallest] = std::ranges::min(cases);
+  EXPECT_GE(bytes, 100e6);
+  EXPECT_THAT(shell("tilewright-bench --random-transposes 1 --device cpu --benchmark_min_time=0 "
+                    "--benchmark_filter=" +
+                    smallest)
+                  .err,
+              HasSubstr("over 1 of 30 shapes: geometric mean"));
+}
+
 TEST(Bench, BadInputIsOneLine) {
-  for (const std::string flags : {"--case transpose/f32", "--case fft/f32/8/device", "--fast"}) {
+  for (const std::string flags :
+       {"--case transpose/f32", "--case fft/f32/8/device", "--fast", "--random-transposes x"}) {
     const Finished run = shell("tilewright-bench " + flags);
     EXPECT_EQ(run.status, 2);
     EXPECT_EQ(std::ranges::count(run.err, '\n'), 1) << run.err;
@@ -83,12 +110,16 @@ class GpuBench : public Gpu {};
 
 TEST_F(GpuBench, HasEveryRungAndPeer) {
   for (const std::string dtype : {"f32", "f64", "c128"}) {
-    EXPECT_THAT(measured(run_case("transpose/" + dtype + "/300x200/device")),
-                UnorderedElementsAre("naive", "coalesced", "shared", "padded", "tuned", "copy",
-                                     "cublas", "cpu"));
+    const auto rows = run_case("transpose/" + dtype + "/300x200/device");
+    EXPECT_THAT(measured(rows),
+                testing::IsSupersetOf({"naive", "coalesced", "shared", "padded", "ordered", "wide",
+                                       "unzip", "tuned", "copy", "cublas", "cpu"}));
+    EXPECT_GT(rows.at("tuned")["host_us"], 0);
   }
   EXPECT_THAT(measured(run_case("transpose-inplace/u8/300x300/device")),
               UnorderedElementsAre("diagonal", "tuned", "copy", "cpu"));
+  EXPECT_THAT(measured(run_case("transpose-inplace/u8/300x200/device")),
+              UnorderedElementsAre("slabs", "tuned", "copy", "cpu"));
   EXPECT_THAT(measured(run_case("gemm/f64/300x200x100/device")),
               UnorderedElementsAre("naive", "tiled", "registers", "tuned", "cublas", "cpu"));
   EXPECT_THAT(
