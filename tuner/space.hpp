@@ -47,7 +47,8 @@ bool admitted(const std::vector<Space>& spaces, const Config& config);
 /// What `--variant`, `--set` and `--streams` ask for.
 struct Selection {
   std::vector<std::string> variants{};
-  /// They replace a parameter's listed values, in each variant that has it.
+  /// They replace a parameter's listed values, in each variant that has it. A variant that has none
+  /// of them is left out, unless it is named.
   std::map<std::string, std::vector<Value>> values{};
 
   /// Takes "tile=32,threads=256", "tile=16,32,64", or a mix.

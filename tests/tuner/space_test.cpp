@@ -47,6 +47,12 @@ TEST(Selection, ReplacesValuesAndDropsRepeats) {
               ElementsAre("x=3,y=1", "x=8,y=1"));
 }
 
+TEST(Selection, LeavesOutAVariantThatHasNoneOfItsParametersUnlessNamed) {
+  const Space other = {"other", {{"z", {1}}}, [](const Config&) { return true; }};
+  EXPECT_EQ(select({small_products(), other}, {{}, {{"x", {1}}}}).back().variant, "v");
+  EXPECT_EQ(select({small_products(), other}, {{"v", "other"}, {{"x", {1}}}}).size(), 2U);
+}
+
 TEST(Selection, NamesWhatExistsWhenAskedForWhatDoesNot) {
   EXPECT_THAT(refusal([] { select({small_products()}, {{"w"}}); }), HasSubstr("use v"));
   EXPECT_THAT(refusal([] {
