@@ -90,6 +90,17 @@ __device__ __forceinline__ void load(Tile& tile, const View<const Element>& in, 
   tile.put(held, threadIdx.x);
 }
 
+/// At the two ends of a row: only the elements whose bits are set in `wanted`.
+__device__ __forceinline__ void store_part(Element* to, const Vector& vector, unsigned wanted) {
+#pragma unroll
+  for (int i = 0; i < per_vector; ++i) {
+    const int word = i * ELEMENT_BYTES / 4;
+    unsigned long long bits = vector.word[word] >> (i * ELEMENT_BYTES % 4 * 8);
+    if (ELEMENT_BYTES == 8) bits |= static_cast<unsigned long long>(vector.word[word | 1]) << 32;
+    if ((wanted >> i & 1) != 0) to[i] = static_cast<Element>(bits);
+  }
+}
+
 __device__ __forceinline__ void store(Tile& tile, const View<Element>& out, Corner corner) {
   constexpr int step = Tile::threads / Tile::down;
   const int own = threadIdx.x % Tile::down * per_vector;
@@ -104,17 +115,17 @@ __device__ __forceinline__ void store(Tile& tile, const View<Element>& out, Corn
   for (; col < width; col += step, start += step * out.stride) {
     const int skew = bytes_past(start - own, ALIGN) / ELEMENT_BYTES;
     const unsigned place = overlap + own - skew;  // Of the vector's first element, in the tile.
+    const int begin = skew > before ? skew - before : 0;
+    const int end = after + skew < per_vector ? after + skew : per_vector;
+    if (begin >= end) continue;
 
-    if (skew <= before && per_vector - skew <= after) {
-      const Vector low = tile.at(col, place / per_vector);
-      const Vector high = tile.at(col, (place / per_vector + 1) % Tile::down);
-      reinterpret_cast<Vector&>(start[-skew]) = shifted(low, high, place * ELEMENT_BYTES);
-      continue;
-    }
-#pragma unroll 1
-    for (int i = skew > before ? skew - before : 0; i < per_vector && i - skew < after; ++i) {
-      const Vector& holder = tile.at(col, (place + i) / per_vector);
-      start[i - skew] = reinterpret_cast<const Element*>(&holder)[(place + i) % per_vector];
+    const Vector low = tile.at(col, place / per_vector);
+    const Vector high = tile.at(col, (place / per_vector + 1) % Tile::down);
+    const Vector vector = shifted(low, high, place * ELEMENT_BYTES);
+    if (end - begin == per_vector) {
+      reinterpret_cast<Vector&>(start[-skew]) = vector;
+    } else {
+      store_part(start - skew, vector, (1U << end) - (1U << begin));
     }
   }
 }

@@ -13,8 +13,15 @@ struct RecordLayout {
   int group_bits{5};  ///< A tile has a power of two of groups, and at least a warp's worth.
 
   TILEWRIGHT_BOTH_SIDES RecordLayout(int fields, int element_bytes, int kib)
-      : word_bytes(element_bytes < 4 ? 4 : element_bytes), pitch(fields | 1) {
+      : word_bytes(element_bytes < 4 ? 4 : element_bytes),
+        pitch((column_of(fields - 1, element_bytes) + 1) | 1) {
     while ((word_bytes * pitch << (group_bits + 1)) <= kib * 1024) ++group_bits;
+  }
+
+  /// Where `zip` keeps a field's word within a group. Lanes that gather small elements are two or
+  /// four fields apart, and a gap after every 32 keeps them to banks of their own.
+  TILEWRIGHT_BOTH_SIDES static int column_of(int field, int element_bytes) {
+    return element_bytes < 4 ? field + field / 32 : field;
   }
 
   TILEWRIGHT_BOTH_SIDES int groups() const { return 1 << group_bits; }

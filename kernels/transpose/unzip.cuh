@@ -23,32 +23,43 @@ __device__ inline void load(const RecordTile& tile, const View<const Element>& i
 }
 
 /// A field's run starts at its next word boundary. What lies before that is the last tile's.
+__device__ inline int skip_of(const Element* run) { return -skew_of(run) & (per_word - 1); }
+
 __device__ inline void store_strip(const RecordTile& tile, Element* run, int field, int group,
                                    int end) {
-  const auto store_singly = [&](int record, int stop) {
-    for (; record < stop && record < tile.reach; ++record)
-      run[record] = shared_elements()[offset_of(tile, record, field)];
-  };
-  const int skip = -skew_of(run) & (per_word - 1);
-  if (tile.first == 0 && group == 0) store_singly(0, skip);
-
+  const int skip = skip_of(run);
+  const int whole = (tile.reach - skip) / per_word;
   int offsets[per_word];
 #pragma unroll
   for (int i = 0; i < per_word; ++i) offsets[i] = offset_of(tile, skip + i, field);
   auto* const words = reinterpret_cast<Word*>(run + skip);
 #pragma unroll 1
-  for (; group < end && (group + 1) * per_word + skip <= tile.reach; group += warp_size)
+  for (end = end < whole ? end : whole; group < end; group += warp_size)
     words[group] = gather(offsets, group * tile.pitch * per_word);
-  if (per_word > 1 && group < end) store_singly(group * per_word + skip, tile.reach);
+}
+
+/// The elements before a row's first whole word, and behind its last.
+__device__ inline void store_ends(const RecordTile& tile, Element* run, int field) {
+  const auto store = [&](int record, int stop) {
+#pragma unroll 1
+    for (; record < stop && record < tile.reach; ++record)
+      run[record] = shared_elements()[offset_of(tile, record, field)];
+  };
+  const int skip = skip_of(run);
+  if (tile.first == 0) store(0, skip);
+  store(skip + (tile.reach - skip) / per_word * per_word, skip + tile.groups() * per_word);
 }
 
 extern "C" __global__ void __launch_bounds__(THREADS) transpose_unzip(const Operands operands) {
   const auto out = view<Element>(operands.c);
   const RecordTile tile(out.cols, out.rows);
+  Element* const first_run = out.data + tile.first;
 
   load(tile, view<const Element>(operands.a));
   await_fetches();
   tile.by_strips([&](int field, int group, int end) {
-    store_strip(tile, &out(field, tile.first), field, group, end);
+    store_strip(tile, first_run + field * out.stride, field, group, end);
   });
+  if (per_word > 1 && threadIdx.x < out.rows)
+    store_ends(tile, first_run + threadIdx.x * out.stride, threadIdx.x);
 }

@@ -8,7 +8,8 @@
 __device__ inline int offset_of(const RecordTile& tile, const View<const Element>& in, int record,
                                 int field) {
   const unsigned place = record + (skew_of(in.data) + field * unsigned(in.stride)) % per_word;
-  return (place / per_word * tile.pitch + field) * per_word + place % per_word;
+  const int column = RecordTile::column_of(field, ELEMENT_BYTES);
+  return (place / per_word * tile.pitch + column) * per_word + place % per_word;
 }
 
 /// Only the two ends of a row have words that are not wholly its own.
@@ -19,7 +20,7 @@ __device__ inline void load_strip(const RecordTile& tile, const Element* run, in
   if (end == tile.groups() && skew != 0) ++end;  // A skewed run ends in one more word.
 #pragma unroll 1
   for (; group < end; group += warp_size) {
-    Word& slot = shared_words()[group * tile.pitch + field];
+    Word& slot = shared_words()[group * tile.pitch + RecordTile::column_of(field, ELEMENT_BYTES)];
     const int record = group * per_word - skew;
     if (record >= begin && record + per_word <= tile.reach) {
       fetch(slot, reinterpret_cast<const Word&>(run[record]));
