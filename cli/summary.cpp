@@ -60,8 +60,8 @@ void print_winners(const std::vector<Task>& tasks) {
 
 Shape tile_of(const Config& config) {
   Shape sides;
-  for (const auto& [name, value] : config.values) {
-    if (name.starts_with("tile")) sides.push_back(config[name]);
+  for (const char* name : {"tile", "tile_m", "tile_n", "tile_rows", "tile_cols"}) {
+    if (config.values.contains(name)) sides.push_back(config[name]);
   }
   // What stands for a tile in a skinny transpose, a rectangle in place and a map.
   for (const char* name : {"kib", "parts", "threads"}) {

@@ -23,8 +23,14 @@ Launch load(const Variant& variant, const Config& config, int bytes,
   };
 }
 
+std::byte* scratch_for(const MatrixOperation& operation, const Problem& problem,
+                       const Config& config, Arena& arena) {
+  const std::size_t bytes = problem.streamed() ? 0 : operation.peak_bytes(problem, config);
+  return bytes == 0 ? nullptr : arena.allocate(bytes);
+}
+
 Launch make_launch(const MatrixOperation& operation, const Problem& problem, const Config& config,
-                   const DeviceInfo& device, const Placement& placement, Arena& arena) {
+                   const DeviceInfo& device, const Placement& placement, std::byte* scratch) {
   const Variant& variant = operation.variant(config.variant);
   const int bytes = operation.bytes_of(problem.dtype);
   if (variant.assemble == nullptr) {
@@ -36,16 +42,17 @@ Launch make_launch(const MatrixOperation& operation, const Problem& problem, con
     return load(step, values, bytes,
                 step.on_gpu() ? std::optional(step.source(values, bytes)) : std::nullopt, device);
   };
-  return variant.assemble({config, operation.operands(problem.shape), bytes,
-                           arena.allocate(operation.peak_bytes(problem, config)), load_step});
+  return variant.assemble({config, operation.operands(problem.shape), bytes, scratch, load_step});
 }
 
 }  // namespace
 
 Routine::Routine(const MatrixOperation& operation, const Problem& problem, const Config& config,
-                 Device& device, const Placement& placement)
+                 Device& device, const Placement& placement, const Routine* lender)
     : arena_(device, problem.memory_limit.value_or(std::numeric_limits<std::size_t>::max())),
-      launch_(make_launch(operation, problem, config, device.info(), placement, arena_)),
+      scratch_(lender != nullptr ? lender->scratch_
+                                 : scratch_for(operation, problem, config, arena_)),
+      launch_(make_launch(operation, problem, config, device.info(), placement, scratch_)),
       meter_(device),
       pins_(config.values.contains("pin") && config["pin"] == 1) {
   if (!problem.streamed()) return;

@@ -13,9 +13,10 @@ namespace tilewright {
 /// library, the tuner and the benchmark all run this, so what was timed is what ships.
 class Routine {
  public:
-  /// The configuration must be valid, and a streamed problem must have its limit.
+  /// The configuration must be valid, and a streamed problem must have its limit. With a
+  /// `lender`, which must outlive it and have as much, it works in that one's scratch.
   Routine(const MatrixOperation& operation, const Problem& problem, const Config& config,
-          Device& device, const Placement& placement);
+          Device& device, const Placement& placement, const Routine* lender = nullptr);
   /// With every operand row-major, in the problem's place.
   Routine(const MatrixOperation& operation, const Problem& problem, const Config& config,
           Device& device);
@@ -37,6 +38,7 @@ class Routine {
   void stream_through(const Operands& operands, Index most_launches, std::size_t traced_steps = 0);
 
   Arena arena_;
+  std::byte* scratch_;
   Launch launch_;
   Meter meter_;
   bool pins_;

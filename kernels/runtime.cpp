@@ -151,6 +151,8 @@ Runtime::Prepared Runtime::recall_or_prepare(const Call& call, const Operands& o
                                   device_->info().total_bytes, variants);
     if (operation.variant(choice.config.variant).assemble == nullptr)
       return calls_[call] = prepare_resident(call, problem, choice);
+    if (const std::optional<Prepared> borrower = prepare_in_held_scratch(call, problem, choice))
+      return calls_[call] = *borrower;
   }
 
   // The limit is for the context as a whole, so only one call's memory exists at a time. Slots that
@@ -171,6 +173,23 @@ Runtime::Prepared Runtime::prepare_resident(const Call& call, const Problem& pro
     routine = std::make_shared<Routine>(*call.operation, problem, choice.config, *device_,
                                         call.placement);
   return {routine, report(choice, routine->peak_bytes())};
+}
+
+// A matrix that is turned there and back needs the same scratch both ways.
+std::optional<Runtime::Prepared> Runtime::prepare_in_held_scratch(const Call& call,
+                                                                  const Problem& problem,
+                                                                  const Choice& choice) {
+  const std::size_t bytes = call.operation->peak_bytes(problem, choice.config);
+  for (const auto& [other, lender] : calls_) {
+    if (!lender.owns_memory || other.place() != Place::device || other.dtype != call.dtype ||
+        !std::ranges::is_permutation(other.sides, call.sides) ||
+        lender.routine->peak_bytes() < bytes)
+      continue;
+    const auto routine = std::make_shared<Routine>(*call.operation, problem, choice.config,
+                                                   *device_, call.placement, lender.routine.get());
+    return Prepared{routine, report(choice, lender.run.peak_bytes), true};
+  }
+  return std::nullopt;
 }
 
 // Free memory is no promise: it may be in pieces, or another process may take it first.

@@ -55,12 +55,14 @@ class Runtime {
   struct Prepared {
     std::shared_ptr<Routine> routine;
     Run run;
-    bool owns_memory = false;  ///< Slots or scratch, and the routine is for this call alone.
+    bool owns_memory = false;  ///< Slots or scratch. All such calls are forgotten together.
   };
 
   Access access_to(const Matrix& matrix, int element_bytes, int alignment) const;
   Prepared recall_or_prepare(const Call& call, const Operands& operands);
   Prepared prepare_resident(const Call& call, const Problem& problem, const Choice& choice);
+  std::optional<Prepared> prepare_in_held_scratch(const Call& call, const Problem& problem,
+                                                  const Choice& choice);
   Prepared prepare_within_memory(const Call& call, Problem problem,
                                  const std::vector<std::string>& variants);
   Run run_on_host(const Call& call, const Operands& operands, OptionalStream callers_stream);

@@ -90,7 +90,7 @@ TEST(CommandLine, BadInputGetsOneLineWithTheCauseAndTheCure) {
            {"tune transpose --shape 9999999999x9999999999", "2^48"},
            {"tune gemm --shape 4x4", "MxNxK"},
            {"tune gemm --dtype u8", "use f32, f64"},
-           {"tune transpose-inplace --shape 4x5", "square"},
+           {"tune transpose-inplace --shape 4x5 --data pinned", "square"},
            {"tune transpose --data pageable --memory-limit 100",
             "the least that would work is 512B"},
            {"tune transpose --memory-limit lots", "256MiB"},

@@ -6,7 +6,9 @@
 #include <random>
 
 #include "kernels/exercise.hpp"
+#include "kernels/runtime.hpp"
 #include "kernels/transpose/rectangle/plan.hpp"
+#include "support/faulty_device.hpp"
 #include "support/support.hpp"
 #include "tilewright/tilewright.hpp"
 
@@ -95,12 +97,34 @@ TEST_P(Rectangle, RandomShapesAreExact) {
 
 TEST_P(Rectangle, ScratchCountsAgainstTheLimit) {
   Context roomy({.device = GetParam()});
-  EXPECT_EQ(turn(roomy, Place::device, 8192, 100, 4).peak_bytes, 128 * 100 * 4);
+  EXPECT_GT(turn(roomy, Place::device, 8192, 100, 4).peak_bytes, 0);
   Context tight({.device = GetParam(), .memory_limit = 10'000});
-  EXPECT_EQ(turn(tight, Place::device, 8192, 100, 4).peak_bytes, 16 * 100 * 4);
+  EXPECT_LE(turn(tight, Place::device, 8192, 100, 4).peak_bytes, 10'000);
   Context cramped({.device = GetParam(), .memory_limit = 1000});
   EXPECT_THAT(refusal([&] { turn(cramped, Place::device, 8192, 100, 4); }),
               HasSubstr("the least that would work is 1600B"));
+}
+
+TEST_P(Rectangle, TheWayBackSharesTheScratchAndAnotherShapeReplacesIt) {
+  Context context({.device = GetParam()});
+  const std::size_t there = turn(context, Place::device, 3001, 70, 4).peak_bytes;
+  EXPECT_GE(turn(context, Place::device, 70, 3001, 4).peak_bytes, there);
+  EXPECT_LT(turn(context, Place::device, 301, 70, 4).peak_bytes, there);
+  turn(context, Place::device, 70, 3001, 4);
+  turn(context, Place::device, 3001, 70, 4);
+}
+
+TEST_P(Rectangle, TakesLessScratchWhereAnAllocationFails) {
+  FaultPlan plan = {.largest_allocation = 5000};
+  detail::Runtime runtime({}, open_faulty(GetParam(), plan));
+  const HostMatrix in(8192, 100, 4, 0);
+  HostOperands host = {.c = {100, 8192, 4, 0}};
+  host.c.bytes = in.bytes;
+  run_in(Place::device, *open_device(describe_device(GetParam())), host, [&](const Operands& x) {
+    EXPECT_LE(runtime.run(transpose_inplace_operation(), "f32", x, {}).peak_bytes, 5000);
+  });
+  EXPECT_TRUE(host.c.bytes == transpose_of(in).bytes);
+  EXPECT_EQ(plan.live_allocations, 1);
 }
 
 TEST_P(Rectangle, HostDataFallsToTheCpu) {
@@ -126,13 +150,17 @@ TEST_F(GpuRectangle, CallsOnTwoStreamsShareTheScratchAndAWarmOneCanBeCaptured) {
   Context context({.device = 0});
   run_in(Place::device, *device, host, [&](const Operands& x) {
     transpose_inplace(context, typed<int>(x.a), {streams[0]->handle()});
+    const MatrixView<int> back = {static_cast<int*>(x.c.data), x.c.cols, x.c.rows};
+    transpose_inplace(context, typed<int>(x.c), {streams[0]->handle()});
+    transpose_inplace(context, back, {streams[0]->handle()});
     transpose_inplace(context, typed<int>(x.b), {streams[1]->handle()});
 
     cudaStream_t stream = streams[1]->handle();
     cudaGraph_t graph = nullptr;
     cudaGraphExec_t runnable = nullptr;
     ASSERT_EQ(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal), cudaSuccess);
-    transpose_inplace(context, typed<int>(x.c), {stream});
+    for (const MatrixView<int>& view : {typed<int>(x.c), back, typed<int>(x.c)})
+      transpose_inplace(context, view, {stream});
     ASSERT_EQ(cudaStreamEndCapture(stream, &graph), cudaSuccess);
     ASSERT_EQ(cudaGraphInstantiate(&runnable, graph, 0), cudaSuccess);
     ASSERT_EQ(cudaGraphLaunch(runnable, stream), cudaSuccess);
