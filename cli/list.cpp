@@ -58,9 +58,8 @@ void print_text() {
       "Host data adds streams=1,2,4,8 (at most 16) and chunk (at least 4), whose values follow\n"
       "the memory limit. On a GPU, pageable data also has pin=0,1. There, both transposes run\n"
       "the rungs up to `padded` on their tiles. `direct` is for pinned data, on one stream.\n"
-      "From `ordered` up, a search tries the sides that suit the element's size. `order` is 1 "
-      "along\n"
-      "the input, 2 along the output, 3 in bands, or 4 diagonally.\n");
+      "From `ordered` up, a search tries the sides that suit the element's size.\n"
+      "`order` is 1 along the input, 2 along the output, 3 in bands, or 4 diagonally.\n");
 }
 
 }  // namespace

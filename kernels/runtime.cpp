@@ -3,12 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstdint>
 #include <mutex>
 #include <set>
 #include <utility>
 
 #include "io/stopwatch.hpp"
+#include "kernels/alignment.cuh"
 #include "tilewright/error.hpp"
 
 namespace tilewright::detail {
@@ -100,7 +100,7 @@ Access Runtime::access_to(const Matrix& matrix, int element_bytes, int alignment
   if (!device_->info().is_gpu()) return memory_limit_ == 0 ? Access::resident : Access::copied;
   // A kernel moves an element whole, and std::complex promises only half that alignment. The
   // pipeline's copies put such data into aligned slots.
-  const bool aligned = reinterpret_cast<std::uintptr_t>(matrix.data) % alignment == 0;
+  const bool aligned = bytes_past(matrix.data, alignment) == 0;
   return std::max(device_->access_to(matrix.data, span_bytes(matrix, element_bytes)),
                   aligned ? Access::resident : Access::copied);
 }
