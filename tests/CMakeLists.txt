@@ -69,8 +69,20 @@ add_executable(tilewright-tests
   tuner/tuner_test.cpp)
 target_link_libraries(tilewright-tests PRIVATE tilewright_test_support)
 gtest_discover_tests(tilewright-tests TEST_FILTER "-*Gpu*.*" NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60)
-gtest_discover_tests(tilewright-tests TEST_FILTER "*Gpu*.*" NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60
-  PROPERTIES LABELS gpu RESOURCE_LOCK gpu)
+
+function(gpu_tests filter)
+  gtest_discover_tests(tilewright-tests TEST_FILTER ${filter} NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60
+    PROPERTIES LABELS gpu ${ARGN})
+endfunction()
+
+# Tests that fill memory, or watch the GPU's memory, timing or other users, run alone. The rest
+# share it in a few queues, which take the longest and so have a cost that starts them first.
+string(JOIN : alone Gpu/Devices.* Gpu/Manual.* GpuLibrary.* GpuMap.* GpuMemory.* GpuMpi.*
+  GpuSolve.* GpuTimer.* GpuUserKernels.*)
+gpu_tests(${alone} RUN_SERIAL ON)
+gpu_tests(GpuLarge.* RESOURCE_LOCK gpu_large COST 100)
+gpu_tests(Gpu/Variants.* RESOURCE_LOCK gpu_variants COST 100)
+gpu_tests(*Gpu*.*-${alone}:GpuLarge.*:Gpu/Variants.* RESOURCE_LOCK gpu_others COST 100)
 
 add_executable(tilewright-emulated-tests
   emulator/emulated_kernel.cpp
@@ -87,8 +99,10 @@ gtest_discover_tests(tilewright-emulated-tests NO_PRETTY_VALUES DISCOVERY_TIMEOU
 function(script_test name script)
   add_test(NAME ${name} COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/${script} ${ARGN})
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
-  if(name MATCHES ^Gpu)
-    set_tests_properties(${name} PROPERTIES LABELS gpu RESOURCE_LOCK gpu)
+  if(name MATCHES ^GpuSanitizer)
+    set_tests_properties(${name} PROPERTIES LABELS gpu COST 100)
+  elseif(name MATCHES ^Gpu)
+    set_tests_properties(${name} PROPERTIES LABELS gpu RUN_SERIAL ON)
   endif()
 endfunction()
 
