@@ -69,7 +69,7 @@ class Gemm final : public MatrixOperation {
     // Overlap needs several panels.
     const double overlaps =
         std::max(static_cast<double>(std::ranges::max(problem.shape)) / 8, 64.0);
-    return std::bit_floor(static_cast<std::size_t>(std::min({side / 8, overlaps, 1024.0})));
+    return std::bit_floor(static_cast<std::size_t>(std::min({side / 8, overlaps, 2048.0})));
   }
 
   std::unique_ptr<Plan> make_plan(const Shape& shape, const Budget& budget) const override {
