@@ -15,8 +15,8 @@ Explanation explain(const MatrixOperation& operation, const Problem& problem, co
   const std::unique_ptr<Plan> plan = operation.plan(problem, config);
   const std::string steps = fmt::format("{}, on {} stream{}", plan->describe(), plan->streams(),
                                         plan->streams() == 1 ? "" : "s");
-  if (operation.variant(config.variant).reaches_host) {
-    // The plan copies nothing, but the kernel's own loads and stores cross the link.
+  if (operation.variant(config.variant).reaches_host()) {
+    // The plan counts only its copies, and the kernel's own accesses cross the link too.
     const double bytes = operation.work(problem).bytes;
     return {resident, config, steps, plan->peak_bytes(), bytes, bytes};
   }

@@ -19,7 +19,7 @@ constexpr double most_elements = 0x1p48;
 
 /// Part of the source hash on host data. Raise it when a plan or the pipeline changes how fast a
 /// configuration runs, so that older results are measured again.
-constexpr const char* streaming_revision = "3";
+constexpr const char* streaming_revision = "4";
 
 std::size_t limit_of(const Problem& problem) {
   return problem.memory_limit.value_or(std::numeric_limits<std::size_t>::max());
@@ -70,7 +70,7 @@ std::unique_ptr<Plan> MatrixOperation::plan(const Problem& problem, const Config
                    .chunk = config["chunk"]};
   for (const Role role : roles) {
     const bool resident = placement && placement->access[role] == Access::resident;
-    budget.layouts[role] = {resident || variant(config.variant).reaches_host,
+    budget.layouts[role] = {resident || variant(config.variant).reaches(role),
                             placement && placement->column_major[role]};
   }
   budget.scratch_bytes = [&own = variant(config.variant), config,
@@ -152,10 +152,16 @@ std::vector<Space> MatrixOperation::spaces(const Problem& problem, const DeviceI
 
 void MatrixOperation::add_streaming(Space& space, const Problem& problem,
                                     const DeviceInfo& device) const {
-  if (variant(space.variant).reaches_host) {
+  const Reach reach = variant(space.variant).reach;
+  const Index chunk = first_chunk(problem);
+  if (reach == Reach::everything) {
     // With nothing to overlap and no slot to fit, tiles only set the order of the work.
     space.parameters.push_back({"streams", {1}});
     space.parameters.push_back({"chunk", {2048, 4096}});
+  } else if (reach == Reach::output) {
+    // A tile has just two stages, and more streams would only run more kernels at once.
+    space.parameters.push_back({"streams", {2}});
+    space.parameters.push_back({"chunk", {chunk, chunk / 2}});
   } else {
     // The link matters more than the kernel here. So unless the user asks for more, the search
     // keeps to the top rung with its default values, and spends its time on streams and chunks.
@@ -164,13 +170,12 @@ void MatrixOperation::add_streaming(Space& space, const Problem& problem,
             description_.tunes_tile_variants ? std::nullopt : space.default_config()) {
       for (Parameter& parameter : space.parameters) parameter.values = {(*usual)[parameter.name]};
     }
-    const Index chunk = first_chunk(problem);
     if (can_pin(problem, device)) space.parameters.push_back({"pin", {0, 1}});
     if (can_gather(problem, device)) space.parameters.push_back({"gather", {0, 1}});
     space.parameters.push_back({"streams", {2, 4, 8, 1}});
     space.parameters.push_back({"chunk", {chunk, chunk / 2, chunk / 4}});
   }
-  const Index stream_limit = variant(space.variant).reaches_host ? 1 : most_streams;
+  const Index stream_limit = reach == Reach::everything ? 1 : most_streams;
   space.constraint = [this, problem, stream_limit,
                       kernel_accepts = space.constraint](const Config& config) {
     const auto within = [&](const char* name, Index least, Index most) {
@@ -200,7 +205,7 @@ Config MatrixOperation::rescale(Config config, const Problem& wanted, const Prob
   const auto chunk = config.values.find("chunk");
   const auto own = std::ranges::find(description_.tile_variants, config.variant, &Variant::name);
   if (chunk == config.values.end() || !std::holds_alternative<std::int64_t>(chunk->second) ||
-      own == description_.tile_variants.end() || own->reaches_host)
+      own == description_.tile_variants.end() || own->reach == Reach::everything)
     return config;
 
   // The chunk of a tiny problem or limit would cut a large one into millions of steps.

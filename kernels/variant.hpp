@@ -39,6 +39,9 @@ struct ScratchNeed {
   }
 };
 
+/// What a variant works on where it lies in pinned memory, with no slot on the device.
+enum class Reach { nothing, output, everything };
+
 /// The one declaration of a variant, which the tuner, the benchmark, the tests and the library all
 /// read. Our GPU variants have `kernel` and `geometry`, and the host's have `run_on_host`.
 struct Variant {
@@ -78,8 +81,8 @@ struct Variant {
   bool assembled_for_one_shape = false;
   std::vector<std::string> other_files{};
 
-  /// It works on pinned memory where that lies, and is offered for nothing else.
-  bool reaches_host = false;
+  /// One that reaches the host is offered only for pinned data.
+  Reach reach = Reach::nothing;
 
   bool on_gpu() const { return run_on_host == nullptr; }
   /// It calls one of NVIDIA's libraries.
@@ -89,7 +92,11 @@ struct Variant {
   ScratchNeed scratch_for(const Config& config, const Operands& operands, int element_bytes) const {
     return scratch == nullptr ? ScratchNeed{} : scratch(config, operands, element_bytes);
   }
-  bool suits(Place data) const { return !reaches_host || data == Place::pinned; }
+  bool reaches_host() const { return reach != Reach::nothing; }
+  bool reaches(Role role) const {
+    return reach == Reach::everything || (reach == Reach::output && role == role_c);
+  }
+  bool suits(Place data) const { return !reaches_host() || data == Place::pinned; }
   bool applies_to(const Operands& operands, int element_bytes) const {
     return applies == nullptr || applies(operands, element_bytes);
   }

@@ -30,6 +30,16 @@ void transpose_any_size(const Matrix& in, const Matrix& out, Index bytes) {
   }
 }
 
+/// As many tiles as the budget gives, but of one size, so that no read is short and no rank idle.
+Matrix even_tile(const Matrix& whole, const Budget& budget) {
+  const auto evened = [](Index length, Index side) {
+    constexpr Index aligned = 64;
+    return std::min(side, round_up(divide_up(length, divide_up(length, side)), aligned));
+  };
+  const Matrix largest = TransposePlan(whole, budget).tile_shapes().a;
+  return dense(evened(whole.rows, largest.rows), evened(whole.cols, largest.cols));
+}
+
 void add_turning_passes(FileJob& job, FileMatrix from, const FileMatrix& to) {
   const Matrix whole = dense(from.rows, from.cols);
   const Index bytes = from.element_bytes;
@@ -38,7 +48,7 @@ void add_turning_passes(FileJob& job, FileMatrix from, const FileMatrix& to) {
       1, limit / (pass_streams * TransposePlan::slots_per_stream) / 256 * 256 / bytes);
   const Budget budget = {static_cast<int>(bytes), limit, pass_streams,
                          static_cast<Index>(std::sqrt(room))};
-  auto plan = std::make_unique<TransposePlan>(whole, budget);
+  auto plan = std::make_unique<TransposePlan>(whole, even_tile(whole, budget), budget);
 
   // A strip of whole columns is as many bytes as the rows that it turns into. So the strips can
   // wait in the output file, where each is then turned in its place.

@@ -19,7 +19,7 @@ std::vector<Variant> tile_variants(bool in_place) {
   std::vector<Variant> variants = transpose_tile_variants();
   // In place, a tile can only be turned once it has left the matrix.
   if (in_place)
-    std::erase_if(variants, [](const Variant& variant) { return variant.reaches_host; });
+    std::erase_if(variants, [](const Variant& variant) { return variant.reaches_host(); });
   return variants;
 }
 
@@ -55,7 +55,7 @@ class Transpose final : public MatrixOperation {
   KernelSource source(const Variant& step, const Config& config,
                       const Problem& problem) const override {
     KernelSource result = MatrixOperation::source(step, config, problem);
-    if (problem.streamed() && !step.reaches_host)
+    if (problem.streamed() && step.reach != Reach::everything)
       result.options = {"--ptxas-options=--def-load-cache=cs",
                         "--ptxas-options=--def-store-cache=cs"};
     return result;

@@ -7,16 +7,18 @@
 namespace tilewright {
 namespace {
 
-/// No more pieces than `side` would give, but even ones: short rows cross the link slowly.
-Index evened(Index length, Index side) {
-  constexpr Index aligned = 64;
-  return std::min({length, side, round_up(divide_up(length, divide_up(length, side)), aligned)});
+bool only_uploads(const Budget& budget) {
+  return !budget.layouts[role_a].in_reach && budget.layouts[role_c].in_reach;
 }
 
-/// A skinny matrix gets tiles as much longer as they are thin.
-Matrix squarest_tile(const Matrix& in, Index side) {
-  const Index cols = std::min(in.cols, side * side / std::min(in.rows, side));
-  return dense(evened(in.rows, side * side / cols), evened(in.cols, cols));
+/// Copies are slow on short rows, so a tile that is copied both ways is square, and one that only
+/// goes up is wide. A skinny matrix gets tiles as much longer as they are thin.
+Matrix tile_for(const Matrix& in, const Budget& budget) {
+  constexpr Index kernel_tile = 64;
+  const Index side = budget.chunk;
+  const Index rows = only_uploads(budget) ? std::min(side, round_up(side / 4, kernel_tile)) : side;
+  const Index cols = std::min(in.cols, side * side / std::min(in.rows, rows));
+  return dense(std::min(in.rows, side * side / cols), cols);
 }
 
 /// Where the transpose of a tile belongs, in the next slot.
@@ -25,7 +27,7 @@ Tile mirror_of(const Tile& in) { return {role_c, in.col, in.row, in.cols, in.row
 }  // namespace
 
 TransposePlan::TransposePlan(const Matrix& in, const Budget& budget)
-    : TransposePlan(in, squarest_tile(in, budget.chunk), budget) {}
+    : TransposePlan(in, tile_for(in, budget), budget) {}
 
 TransposePlan::TransposePlan(const Matrix& in, const Matrix& tile, const Budget& budget)
     : Plan(budget), in_(in), tile_(tile) {
@@ -54,22 +56,25 @@ std::string TransposePlan::describe() const {
 }
 
 void TransposePlan::walk(StepSink& sink, bool /*reads_output*/) const {
-  int stream = 0;
-  for (Index row = 0; row < in_.rows; row += tile_.rows) {
-    for (Index col = 0; col < in_.cols; col += tile_.cols) {
-      const Index rows = std::min(tile_.rows, in_.rows - row);
-      const Index cols = std::min(tile_.cols, in_.cols - col);
-      const Tile in = {role_a, row, col, rows, cols, stream * slots_per_stream};
-      sink.upload(in, stream);
-      sink.compute({in, {}, mirror_of(in)}, stream);
-      sink.download(mirror_of(in), stream);
-      stream = (stream + 1) % streams();
-    }
+  const Index down = divide_up(in_.rows, tile_.rows);
+  const Index across = divide_up(in_.cols, tile_.cols);
+  // A kernel that writes to the host is faster while it stays on the same pages of the output.
+  const bool along_output = only_uploads(budget());
+  for (Index turn = 0; turn < down * across; ++turn) {
+    const Index row = (along_output ? turn % down : turn / across) * tile_.rows;
+    const Index col = (along_output ? turn / down : turn % across) * tile_.cols;
+    const Index rows = std::min(tile_.rows, in_.rows - row);
+    const Index cols = std::min(tile_.cols, in_.cols - col);
+    const int stream = static_cast<int>(turn % streams());
+    const Tile in = {role_a, row, col, rows, cols, stream * slots_per_stream};
+    sink.upload(in, stream);
+    sink.compute({in, {}, mirror_of(in)}, stream);
+    sink.download(mirror_of(in), stream);
   }
 }
 
 InplaceTransposePlan::InplaceTransposePlan(Index side, const Budget& budget)
-    : Plan(budget), side_(side), tile_(evened(side, budget.chunk)) {
+    : Plan(budget), side_(side), tile_(std::min(side, budget.chunk)) {
   const Index across = divide_up(side, tile_);
   keep_streams_for(across * (across + 1) / 2);
 }

@@ -10,7 +10,7 @@ class TransposePlan final : public Plan {
  public:
   static constexpr int slots_per_stream = 2;
 
-  /// With tiles of chunk² elements, as square as the matrix allows.
+  /// With tiles of up to chunk² elements.
   TransposePlan(const Matrix& in, const Budget& budget);
   TransposePlan(const Matrix& in, const Matrix& tile, const Budget& budget);
 

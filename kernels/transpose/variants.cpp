@@ -98,7 +98,26 @@ Variant direct() {
   variant.file = "kernels/transpose/direct.cuh";
   variant.parameters = {{"tile", {64, 32, 128}}, {"threads", {256}}};
   variant.kernel = "transpose_direct";
-  variant.reaches_host = true;
+  variant.reach = Reach::everything;
+  return variant;
+}
+
+Variant paced() {
+  Variant variant = padded();
+  variant.name = "paced";
+  variant.summary = "writes uploaded tiles to pinned host memory itself, from a few blocks";
+  variant.file = "kernels/transpose/paced.cuh";
+  variant.parameters = {{"tile", {64, 32}}, {"threads", {256}}, {"blocks", {6, 12}}};
+  variant.tries_side = [](Index side, int bytes) { return side == (bytes == 16 ? 32 : 64); };
+  // On a skinny matrix its few blocks would have little to move, in scraps of rows.
+  variant.applies = [](const Operands& operands, int /*bytes*/) {
+    return std::min(operands.c.rows, operands.c.cols) >= 128;
+  };
+  variant.kernel = "transpose_paced";
+  variant.geometry = [](const Config& config, const Operands& /*operands*/, int bytes) {
+    return Geometry{config["blocks"], config["threads"], padded_tile_bytes(config, bytes)};
+  };
+  variant.reach = Reach::output;
   return variant;
 }
 
@@ -161,14 +180,15 @@ Variant ordered_variant() {
 }
 
 std::vector<Variant> transpose_tile_variants() {
-  return {direct(), naive(), coalesced(), shared(), padded(), cpu_naive(), cpu_blocked()};
+  return {direct(), paced(), naive(), coalesced(), shared(), padded(), cpu_naive(), cpu_blocked()};
 }
 
 std::vector<Variant> transpose_variants() {
   // The last that applies is the default, so `wide` follows `realigned`, which takes any view.
-  return {direct(),        naive(),           coalesced(),         shared(),
-          padded(),        ordered_variant(), realigned_variant(), wide_variant(),
-          unzip_variant(), zip_variant(),     cpu_naive(),         cpu_blocked()};
+  return {direct(),       paced(),         naive(),           coalesced(),
+          shared(),       padded(),        ordered_variant(), realigned_variant(),
+          wide_variant(), unzip_variant(), zip_variant(),     cpu_naive(),
+          cpu_blocked()};
 }
 
 std::vector<Variant> transpose_inplace_variants() {

@@ -149,7 +149,7 @@ TEST_F(GpuBench, HasTheRowsOfHostData) {
   EXPECT_THAT(measured(run_case("map/f32/100000/pinned@1MiB")),
               UnorderedElementsAre("elementwise", "tuned", "link"));
   EXPECT_THAT(measured(run_case("transpose/f32/600x500/pinned@1MiB")),
-              testing::IsSupersetOf({"direct", "padded", "tuned", "link", "cpu"}));
+              testing::IsSupersetOf({"direct", "paced", "padded", "tuned", "link", "cpu"}));
 }
 
 }  // namespace

@@ -59,13 +59,18 @@ void save_user_kernel() {
   }
 }
 
-class Reports : public EachDeviceCommand {};
+class Reports : public EachDeviceCommand {
+ protected:
+  /// With a variant whose tiles are copied both ways.
+  Finished tune_transpose(const std::string& flags) const {
+    const std::string variant = GetParam() == cpu_device ? "cpu-blocked" : "padded";
+    return shell(tilewright("tune transpose --variant " + variant + " " + flags));
+  }
+};
 TILEWRIGHT_ON_EACH_DEVICE(Reports);
 
 TEST_P(Reports, ASweepOverLimitsFillsEverySection) {
-  ASSERT_EQ(
-      shell(tilewright("tune transpose --shape 700 --memory-limit 256k,1m --streams 2,4")).status,
-      0);
+  ASSERT_EQ(tune_transpose("--shape 700 --memory-limit 256k,1m --streams 2,4").status, 0);
   const std::string page = report(GetParam() == cpu_device ? "--device cpu" : "");
   EXPECT_THAT(section(page, "winners"), HasSubstr("%</b> of link"));
   EXPECT_THAT(section(page, "ladders"), AllOf(HasSubstr("Rate (GB/s)"), HasSubstr("mark ceiling")));
@@ -79,10 +84,9 @@ TEST_P(Reports, ASweepOverLimitsFillsEverySection) {
 }
 
 TEST_P(Reports, ATimelineKeepsTheOrderOfEachTilesSteps) {
-  ASSERT_EQ(shell(tilewright("tune transpose --shape 512 --memory-limit 1m --streams 2 --set "
-                             "chunk=128 --out mine"))
-                .status,
-            0);
+  ASSERT_EQ(
+      tune_transpose("--shape 512 --memory-limit 1m --streams 2 --set chunk=128 --out mine").status,
+      0);
   const Timeline spans =
       parse_journal(read_file(scratch() / "mine/journal.jsonl")).back().evaluation.timeline;
   ASSERT_EQ(spans.size(), 3U * 16);

@@ -48,9 +48,13 @@ TEST_P(DefaultSweep, CoversEachLadderOverThreeTilesEveryStreamCountAndThreeLimit
     for (const Variant& variant : operation->description().variants) {
       if (!variant.runs_on(device) || variant.foreign() || operation == &map_operation()) continue;
       if (for_other_problems.contains(variant.name)) continue;
+      if (variant.name == "paced") {  // Its pace is set by its blocks, and its tile stays.
+        EXPECT_EQ(tiles["transpose paced"].size(), 1U);
+        continue;
+      }
       // The widest tiles of `direct` and `mirror` do not fit sm_75.
       EXPECT_GE(tiles[operation->name() + " " + variant.name].size(),
-                variant.reaches_host || variant.name == "mirror" ? 2U : 3U)
+                variant.reaches_host() || variant.name == "mirror" ? 2U : 3U)
           << variant.name;
     }
   }

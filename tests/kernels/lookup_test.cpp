@@ -113,6 +113,14 @@ TEST_F(Lookup, ATileOfAnotherShapeGivesWayToOneThatFillsTheGpu) {
   EXPECT_EQ(find("gemm/bf16/128x16384x512/device").config, wgmma(128, 128, 1));
 }
 
+TEST_F(Lookup, PacedStoresServeOnlyPinnedMatricesThatAreNotSkinny) {
+  add("transpose/f32/9000x9000/pinned@16MiB",
+      {"paced", {{"tile", 64}, {"threads", 256}, {"blocks", 6}, {"streams", 2}, {"chunk", 1024}}});
+  EXPECT_EQ(find("transpose/f32/7000x500/pinned@32MiB").config.variant, "paced");
+  EXPECT_EQ(find("transpose/f32/9000000x3/pinned@16MiB").config.variant, "padded");
+  EXPECT_EQ(find("transpose/f32/9000x9000/pageable@16MiB").config.variant, "padded");
+}
+
 TEST_F(Lookup, AProductGathersOnlyFromPinnedMemoryAndFromTheSizeThatItPaidAt) {
   const Problem pinned = parse_problem("gemm/f32/9999x9999x9999/pinned@64MiB");
   Config config = default_config(gemm_operation(), pinned, server_sm90());

@@ -167,6 +167,22 @@ TEST_F(GpuMemory, TheReportedPeakIsWhatTheDriverCounts) {
   EXPECT_NEAR(gpu->free_bytes(), before, 2 * mib);
 }
 
+TEST_F(GpuMemory, PacedStoresAreExactWithEitherMatrixOnTheDevice) {
+  const Problem problem = parse_problem("transpose/f32/700x1100/pinned@1MiB");
+  const Config config = default_config(transpose_operation(), problem, gpu->info(), {{"paced"}});
+  for (const Role resident : {role_a, role_c}) {
+    std::array where = {Place::pinned, Place::pinned, Place::pinned};
+    Placement placement = Placement::of(Place::pinned, gpu->info());
+    where[resident] = Place::device;
+    placement.access[resident] = Access::resident;
+    Routine routine(transpose_operation(), problem, config, *gpu, placement);
+    HostOperands x = {.a = {700, 1100, 4, 1}, .c = {1100, 700, 4, 0}};
+    run_in(where, *gpu, x,
+           [&](const Operands& placed) { routine.run(placed, gpu->callers_stream(nullptr)); });
+    EXPECT_TRUE(x.c.bytes == transpose_of(x.a).bytes) << resident;
+  }
+}
+
 TEST_F(GpuMemory, RowsMayBeOverTwoGibApart) {
   const Index stride = (Index{1} << 29) + 64;
   const Memory wide = allocate_pageable(4 * (stride + 300));

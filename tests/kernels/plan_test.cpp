@@ -136,6 +136,18 @@ TEST_P(Plans, ASmallProblemTakesLittleOfALargeLimit) {
   }
 }
 
+TEST(TransposePlans, ATileThatOnlyGoesUpIsWideAndHasOneSlot) {
+  const auto plan = [](const std::string& variant, const std::string& shape) {
+    return transpose_operation().plan(parse_problem("transpose/f32/" + shape + "/pinned"),
+                                      {variant, {{"streams", 2}, {"chunk", 1024}}});
+  };
+  EXPECT_THAT(plan("padded", "5000x5000")->describe(), HasSubstr("of 1024x1024"));
+  EXPECT_EQ(plan("padded", "5000x5000")->peak_bytes(), 16 * mib);
+  EXPECT_THAT(plan("paced", "5000x5000")->describe(), HasSubstr("of 256x4096"));
+  EXPECT_EQ(plan("paced", "5000x5000")->peak_bytes(), 8 * mib);
+  EXPECT_THAT(plan("paced", "50000x512")->describe(), HasSubstr("of 2048x512"));
+}
+
 std::unique_ptr<Plan> gemm_plan(const std::string& problem, Index streams = 2) {
   return gemm_operation().plan(parse_problem("gemm/f32/" + problem),
                                {"tiled", {{"streams", streams}, {"chunk", 256}}});

@@ -52,13 +52,17 @@ Markup timeline_chart(const Finding& finding) {
     }
     y += band;
   }
-  const bool copies = std::ranges::count(all, "upload", &Span::stage) > 0;
-  return figure(
-      to_string(finding.problem), y + x_axis_height, x_axis(x, top, y) += bands,
-      fmt::format(
-          "The first {} steps of {}, with a row for each stream.{}", all.size(),
-          to_string(finding.winner->config),
-          copies ? "" : " This kernel reads and writes host memory itself, so it has no copies."));
+  const char* note = "";
+  if (std::ranges::count(all, "upload", &Span::stage) == 0) {
+    note = " This kernel reads and writes host memory itself, so it has no copies.";
+  } else if (std::ranges::count(all, "download", &Span::stage) == 0) {
+    note =
+        " None is a download: the results stay on the device for now, or the kernel writes them to "
+        "the host.";
+  }
+  return figure(to_string(finding.problem), y + x_axis_height, x_axis(x, top, y) += bands,
+                fmt::format("The first {} steps of {}, with a row for each stream.{}", all.size(),
+                            to_string(finding.winner->config), note));
 }
 
 }  // namespace tilewright::report
