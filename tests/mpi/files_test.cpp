@@ -134,6 +134,8 @@ TEST_F(MpiFileSafety, AKillOfAnyRankOrOfTheJobLeavesNoDraft) {
     const Finished run = while_one_is_stalled("ls; kill " + victim);
     EXPECT_THAT(run.out, HasSubstr(".tmp"));
     EXPECT_THAT(run.status, testing::AllOf(testing::Ne(0), testing::Ne(124)));
+    // `timeout` passes its signal on twice, and then mpirun leaves before its ranks have.
+    if (victim == "$!") shell(wait_until("! ls *.tmp >/dev/null"));
     expect_files_as_they_were();
   }
 }

@@ -26,9 +26,10 @@ std::string Launch::operator()(const std::string& arguments) const {
   if (apart) {
     replace_file(scratch() / ".agent", local_agent);
     std::filesystem::permissions(scratch() / ".agent", std::filesystem::perms::owner_all);
+    // A machine without ssh may be set to the `isolated` launcher, which starts no daemons.
     command += fmt::format(
-        " --mca plm_rsh_agent '{}/.agent' --mca plm_rsh_no_tree_spawn 1 --mca oob_tcp_if_include lo"
-        " --mca rtc ^hwloc --host 127.0.0.2",
+        " --mca plm rsh --mca plm_rsh_agent '{}/.agent' --mca plm_rsh_no_tree_spawn 1"
+        " --mca oob_tcp_if_include lo --mca rtc ^hwloc --host 127.0.0.2",
         scratch().string());
     for (int rank = 1; rank < ranks; ++rank) command += fmt::format(",127.0.0.{}", rank + 2);
   }
