@@ -6,5 +6,9 @@ if ! command -v compute-sanitizer >/dev/null || [[ $("$bin/tilewright" devices) 
   echo "skipped: needs a GPU and compute-sanitizer"
   exit 77
 fi
-compute-sanitizer --tool "$2" --error-exitcode 1 "$bin/tilewright-tests" \
+# In one process this takes many minutes, but each further one needs a context on the GPU.
+cores=$(nproc)
+export GTEST_TOTAL_SHARDS=$((cores >= 16 ? 4 : (cores + 3) / 4))
+seq 0 $((GTEST_TOTAL_SHARDS - 1)) | xargs -P 0 -I {} env GTEST_SHARD_INDEX={} \
+  compute-sanitizer --tool "$2" --error-exitcode 1 "$bin/tilewright-tests" \
   --gtest_filter='Gpu/Variants.*:GpuLargeSplit.*:Gpu/SolveVariants.*'
