@@ -129,7 +129,7 @@ void solve_files(const SolveFlags& flags) {
     throw InputError("solve takes three files, A.mtx B X, or else the factors' flags and B X");
   if (!system.has_factors()) system.matrix = flags.files.front();
   const std::string& x_path = flags.files.back();
-  const std::string& b_path = flags.files.rbegin()[1];
+  const std::string& b_path = flags.files[flags.files.size() - 2];
   sparse::require_vectors_name(x_path);
   for (const Text& input :
        {system.matrix, system.table, system.lower, system.upper, Text(b_path)}) {
