@@ -52,7 +52,7 @@ Problem resident_gemm(const std::string& dtype, double flops, const Machine& mac
 
 /// One matrix of four times the highest limit, so that the limits can be compared.
 void add_streamed_transposes(std::vector<Problem>& problems, const Machine& machine) {
-  std::size_t highest = machine.device.is_gpu() ? 256 * mib : 16 * mib;
+  std::size_t highest = machine.device.is_gpu() ? 64 * mib : 16 * mib;
   // The matrix, its transpose and the link's two buffers are each four times the limit.
   while (highest > 4 * mib &&
          (8.0 * highest / machine.link_bytes > link_seconds ||

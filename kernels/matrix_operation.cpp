@@ -17,6 +17,10 @@ constexpr Index least_chunk = 4;
 constexpr Index most_chunk = Index{1} << 20;
 constexpr double most_elements = 0x1p48;
 
+// Below these, the choice is several times slower than its rivals, and a search leaves it out.
+constexpr Index least_chunk_for_stores = 512;
+constexpr Index least_row_to_gather = 32 << 10;  // Bytes.
+
 /// Part of the source hash on host data. Raise it when a plan or the pipeline changes how fast a
 /// configuration runs, so that older results are measured again.
 constexpr const char* streaming_revision = "4";
@@ -161,6 +165,7 @@ void MatrixOperation::add_streaming(Space& space, const Problem& problem,
   } else if (reach == Reach::output) {
     // A tile has just two stages, and more streams would only run more kernels at once.
     space.parameters.push_back({"streams", {2}});
+    space.only_when_named = chunk < least_chunk_for_stores;
     space.parameters.push_back({"chunk", {chunk, chunk / 2}});
   } else {
     // The link matters more than the kernel here. So unless the user asks for more, the search
@@ -171,7 +176,11 @@ void MatrixOperation::add_streaming(Space& space, const Problem& problem,
       for (Parameter& parameter : space.parameters) parameter.values = {(*usual)[parameter.name]};
     }
     if (can_pin(problem, device)) space.parameters.push_back({"pin", {0, 1}});
-    if (can_gather(problem, device)) space.parameters.push_back({"gather", {0, 1}});
+    if (can_gather(problem, device)) {
+      space.parameters.push_back({"gather", {0}});
+      if (std::ranges::max(problem.shape) * bytes_of(problem.dtype) >= least_row_to_gather)
+        space.parameters.back().values.emplace_back(1);
+    }
     space.parameters.push_back({"streams", {2, 4, 8, 1}});
     space.parameters.push_back({"chunk", {chunk, chunk / 2, chunk / 4}});
   }

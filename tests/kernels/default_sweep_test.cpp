@@ -81,6 +81,19 @@ TEST_P(DefaultSweep, ProblemsFitTheMachineButOverflowItsCacheAndTheirLimits) {
   }
 }
 
+TEST(HostDataSearch, LeavesOutWhatCannotPayAtASmallSize) {
+  const auto tries = [](const std::string& text, const std::string& choice) {
+    const Problem problem = parse_problem(text);
+    return std::ranges::any_of(
+        candidates(find_matrix_operation(problem.op), problem, server_sm90()),
+        [&](const Config& config) { return to_string(config).find(choice) != std::string::npos; });
+  };
+  EXPECT_FALSE(tries("gemm/f32/4096x4096x4096/pinned@32MiB", "gather=1"));
+  EXPECT_TRUE(tries("gemm/f32/4096x4096x8192/pinned@32MiB", "gather=1"));
+  EXPECT_FALSE(tries("transpose/f32/9000x9000/pinned@1MiB", "paced"));
+  EXPECT_TRUE(tries("transpose/f32/9000x9000/pinned@2MiB", "paced"));
+}
+
 TEST(ShippedSweeps, NameOnlyWhatTheirGpuCanRun) {
   const auto texts = [](const Json& entry, const char* key, const Json& otherwise) {
     const Json value = entry.value(key, otherwise);
