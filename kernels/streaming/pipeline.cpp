@@ -27,10 +27,13 @@ Pipeline::Pipeline(const Plan& plan, std::byte* memory, Launch launch, Device& d
     slots_.push_back({.data = memory, .bytes = bytes});
     memory += bytes;
   }
-  for (int i = 0; i < plan.streams(); ++i) {
+  const bool copies_apart = plan.streams() > 1 && std::ranges::max(sizes) >= bytes_for_copy_streams;
+  // Launches that take turns on several streams slow the copies by up to 6%, even empty ones.
+  launch_streams_ = copies_apart && plan.launches_are_brief() ? 1 : plan.streams();
+  for (int i = 0; i < launch_streams_; ++i) {
     streams_.push_back(device.create_stream(fmt::format("tilewright stream {}", i)));
   }
-  if (plan.streams() > 1 && std::ranges::max(sizes) >= bytes_for_copy_streams) {
+  if (copies_apart) {
     uploads_ = streams_.emplace_back(device.create_stream("tilewright uploads")).get();
     downloads_ = streams_.emplace_back(device.create_stream("tilewright downloads")).get();
   }
@@ -69,7 +72,7 @@ void Pipeline::upload(const Tile& tile, int stream) {
 void Pipeline::compute(const Compute& step, int stream) {
   if (launches_left_-- == 0) throw CutShort();
   const ProfilerRange range("compute");
-  Stream& queue = *streams_[stream];
+  Stream& queue = *streams_[stream % launch_streams_];
   Operands tiles = operands_;
   tiles.a = for_variant(step.a);
   tiles.b = for_variant(step.b);

@@ -71,6 +71,7 @@ class Pipeline final : private StepSink {
   Index launches_left_ = 0;
   std::vector<Slot> slots_;
   std::vector<std::unique_ptr<Stream>> streams_;
+  int launch_streams_ = 0;     ///< How many of them, from the first, run the variant.
   Stream* uploads_ = nullptr;  ///< Null where each stream does its own copies.
   Stream* downloads_ = nullptr;
 };

@@ -50,6 +50,11 @@ Traffic TransposePlan::traffic(bool /*reads_output*/) const {
 
 Operands TransposePlan::tile_shapes() const { return {tile_, {}, dense(tile_.cols, tile_.rows)}; }
 
+// An operand that is in reach may lie across the link.
+bool TransposePlan::launches_are_brief() const {
+  return !budget().layouts[role_a].in_reach && !budget().layouts[role_c].in_reach;
+}
+
 std::string TransposePlan::describe() const {
   return fmt::format("{} tiles of {}x{}", tile_count(in_, tile_.rows, tile_.cols), tile_.rows,
                      tile_.cols);

@@ -17,6 +17,7 @@ class TransposePlan final : public Plan {
   std::vector<std::size_t> slot_bytes() const override;
   Traffic traffic(bool reads_output) const override;
   Operands tile_shapes() const override;
+  bool launches_are_brief() const override;
   std::string describe() const override;
   void walk(StepSink& sink, bool reads_output) const override;
 
@@ -36,6 +37,7 @@ class InplaceTransposePlan final : public Plan {
   std::vector<std::size_t> slot_bytes() const override;
   Traffic traffic(bool reads_output) const override;
   Operands tile_shapes() const override;
+  bool launches_are_brief() const override { return true; }
   std::string describe() const override;
   void walk(StepSink& sink, bool reads_output) const override;
 

@@ -111,7 +111,13 @@ TEST_P(Plans, HoldAsWellWhenLargeTilesGetAStreamForEachDirection) {
   Problem problem = {GetParam(), is_map ? "f32" : "f64", {1300, 1300}, Place::pinned, 24 * mib};
   if (is_gemm) problem = {"gemm", "f64", {900, 1500, 8}, Place::pinned, 6 * mib};
   if (is_map) problem.shape = {700'000};
-  EXPECT_EQ(check(problem, config_with(2, is_map ? 2048 : is_gemm ? 256 : 512), true), 4);
+  const int launch_streams = is_map || is_gemm ? 2 : 1;
+  EXPECT_EQ(check(problem,
+                  config_with(2, is_map    ? 2048
+                                 : is_gemm ? 256
+                                           : 512),
+                  true),
+            launch_streams + 2);
 }
 
 TEST_P(Plans, TheLeastLimitThatAnErrorNamesIsTheLeastThatWorks) {
@@ -145,6 +151,7 @@ TEST(TransposePlans, ATileThatOnlyGoesUpIsWideAndHasOneSlot) {
   EXPECT_EQ(plan("padded", "5000x5000")->peak_bytes(), 16 * mib);
   EXPECT_THAT(plan("paced", "5000x5000")->describe(), HasSubstr("of 256x4096"));
   EXPECT_EQ(plan("paced", "5000x5000")->peak_bytes(), 8 * mib);
+  EXPECT_FALSE(plan("paced", "5000x5000")->launches_are_brief());
   EXPECT_THAT(plan("paced", "50000x512")->describe(), HasSubstr("of 2048x512"));
 }
 
