@@ -28,8 +28,9 @@ Pipeline::Pipeline(const Plan& plan, std::byte* memory, Launch launch, Device& d
     memory += bytes;
   }
   const bool copies_apart = plan.streams() > 1 && std::ranges::max(sizes) >= bytes_for_copy_streams;
-  // Launches that take turns on several streams slow the copies by up to 6%, even empty ones.
-  launch_streams_ = copies_apart && plan.launches_are_brief() ? 1 : plan.streams();
+  // Launches that take turns on several streams slow a GPU's copies by up to 6%, even empty ones.
+  const bool together = copies_apart && device.info().is_gpu() && plan.launches_are_brief();
+  launch_streams_ = together ? 1 : plan.streams();
   for (int i = 0; i < launch_streams_; ++i) {
     streams_.push_back(device.create_stream(fmt::format("tilewright stream {}", i)));
   }

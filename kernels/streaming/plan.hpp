@@ -88,7 +88,7 @@ class Plan {
   virtual Traffic traffic(bool reads_output) const = 0;
   /// The shapes of the largest tiles.
   virtual Operands tile_shapes() const = 0;
-  /// Whether a launch takes so little time beside its copies that two need never overlap.
+  /// Whether a launch on a GPU takes so little time beside its copies that two need never overlap.
   virtual bool launches_are_brief() const { return false; }
   /// In a few words, for people.
   virtual std::string describe() const = 0;

@@ -50,7 +50,7 @@ class Plans : public testing::TestWithParam<std::string> {
     }
 
     const std::unique_ptr<Plan> plan = operation.plan(problem, config, placement);
-    TrackedDevice device(bytes, plan->peak_bytes(), x.c.bytes.data(), x.c.bytes.size());
+    TrackedDevice device(described, bytes, plan->peak_bytes(), x.c.bytes.data(), x.c.bytes.size());
     const Launch launch = [&](const Operands& tiles, Stream& stream) {
       device.touch(stream, {tiles.a, tiles.b, tiles.c});
       is_map ? map_on_host(tiles)
@@ -83,6 +83,7 @@ class Plans : public testing::TestWithParam<std::string> {
   const bool is_gemm = GetParam() == "gemm";
   const bool is_map = GetParam() == "map";
   const bool in_place = GetParam() == "transpose-inplace";
+  DeviceInfo described;
   std::mt19937_64 random{2024};
 };
 INSTANTIATE_TEST_SUITE_P(, Plans, testing::Values("transpose", "transpose-inplace", "gemm", "map"));
@@ -111,13 +112,10 @@ TEST_P(Plans, HoldAsWellWhenLargeTilesGetAStreamForEachDirection) {
   Problem problem = {GetParam(), is_map ? "f32" : "f64", {1300, 1300}, Place::pinned, 24 * mib};
   if (is_gemm) problem = {"gemm", "f64", {900, 1500, 8}, Place::pinned, 6 * mib};
   if (is_map) problem.shape = {700'000};
-  const int launch_streams = is_map || is_gemm ? 2 : 1;
-  EXPECT_EQ(check(problem,
-                  config_with(2, is_map    ? 2048
-                                 : is_gemm ? 256
-                                           : 512),
-                  true),
-            launch_streams + 2);
+  const Config config = config_with(2, is_map ? 2048 : is_gemm ? 256 : 512);
+  EXPECT_EQ(check(problem, config, true), 4);
+  described = server_sm90();  // Where transposes launch on one stream.
+  EXPECT_EQ(check(problem, config, true), is_map || is_gemm ? 4 : 3);
 }
 
 TEST_P(Plans, TheLeastLimitThatAnErrorNamesIsTheLeastThatWorks) {

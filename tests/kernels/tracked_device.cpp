@@ -74,9 +74,9 @@ class TrackedDevice::TrackedStream final : public Stream {
   Clock clock_{};
 };
 
-TrackedDevice::TrackedDevice(int element_bytes, std::size_t arena_bytes, const void* output_data,
-                             std::size_t output_bytes)
-    : Device({}),
+TrackedDevice::TrackedDevice(const DeviceInfo& info, int element_bytes, std::size_t arena_bytes,
+                             const void* output_data, std::size_t output_bytes)
+    : Device(info),
       element_bytes_(element_bytes),
       arena_memory_(arena_bytes),
       arena_{arena_memory_.data(), std::vector<Region::Touch>(arena_bytes / element_bytes)},

@@ -23,8 +23,8 @@ class TrackedDevice final : public Device {
     std::vector<int> downloads = std::vector<int>(last_touch.size());
   };
 
-  TrackedDevice(int element_bytes, std::size_t arena_bytes, const void* output,
-                std::size_t output_bytes);
+  TrackedDevice(const DeviceInfo& info, int element_bytes, std::size_t arena_bytes,
+                const void* output, std::size_t output_bytes);
 
   std::byte* arena() { return arena_memory_.data(); }
   /// Counts one step of that stream, on those matrices.
