@@ -1,13 +1,10 @@
 #include "runtime/core/fingerprint.hpp"
 
-#include <elf.h>
-
 #include <algorithm>
 #include <cctype>
-#include <cstring>
 #include <set>
 
-#include "device/compiler.hpp"
+#include "device/machine_code.hpp"
 #include "io/hash.hpp"
 
 namespace tilewright {
@@ -36,41 +33,6 @@ std::size_t token_at(std::string_view text) {
   return end;
 }
 
-template <class T>
-T read_at(std::string_view bytes, std::size_t offset) {
-  T value{};
-  bytes.copy(reinterpret_cast<char*>(&value), sizeof(T), offset);
-  return value;
-}
-
-/// A cubin is an ELF file. Its instructions, constants and shared memory count, and its names and
-/// line table do not.
-void add_machine_code(Hash& hash, const Cubin& cubin) {
-  const std::string_view elf = cubin.code;
-  if (!elf.starts_with(ELFMAG)) {  // It is PTX.
-    hash.add(token_hash({{"", cubin.code}}));
-    return;
-  }
-  const auto header = read_at<Elf64_Ehdr>(elf, 0);
-  const auto section = [&](std::size_t index) {
-    return read_at<Elf64_Shdr>(elf, header.e_shoff + index * header.e_shentsize);
-  };
-  std::multiset<std::string> parts;
-  for (std::size_t index = 0; index < header.e_shnum; ++index) {
-    const Elf64_Shdr own = section(index);
-    const std::string_view name = elf.substr(section(header.e_shstrndx).sh_offset + own.sh_name);
-    if (name.starts_with(".nv.shared.")) {
-      parts.insert(std::to_string(own.sh_size));
-    } else if (name.starts_with(".text.") ||
-               (name.starts_with(".nv.constant") && !name.starts_with(".nv.constant0"))) {
-      // Bank 0 is only the room for the kernel's arguments.
-      parts.emplace(elf.substr(own.sh_offset, own.sh_size));
-    }
-  }
-  for (const std::string& part : parts) hash.add(part);
-  hash.add(std::to_string(cubin.registers));
-}
-
 std::string source_of(const DryRun& run) {
   Hash hash;
   for (const KernelSource& kernel : run.kernels) {
@@ -82,8 +44,14 @@ std::string source_of(const DryRun& run) {
 
 std::string code_of(const DryRun& run, int capability) {
   Hash hash;
-  for (const KernelSource& kernel : run.kernels)
-    add_machine_code(hash, compile(kernel, capability));
+  for (const KernelSource& kernel : run.kernels) {
+    const Cubin cubin = compile(kernel, capability);
+    if (is_ptx(cubin)) {
+      hash.add(token_hash({{"", cubin.code}}));
+    } else {
+      add_machine_code(hash, cubin);
+    }
+  }
   return hash.add(run.host_code).hex();
 }
 

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "device/machine_code.hpp"
 #include "tilewright/error.hpp"
 
 namespace tilewright {
@@ -38,6 +39,20 @@ std::optional<std::size_t> least_limit(const Operation& operation, Problem probl
 }
 
 }  // namespace
+
+std::optional<std::string> Operation::build_id(const Problem& problem, const Config& config) const {
+  const std::optional<KernelSource> source = kernel(problem, config);
+  if (!source) return std::nullopt;
+  Hash hash;
+  hash.add(tilewright::source_hash(source->files)).add(source->file).add(source->name);
+  for (const std::string& option : compiler_options(*source, 0)) hash.add(option);
+  return hash.hex();
+}
+
+Build Operation::build(const Problem& problem, const Config& config, int capability) const {
+  const Cubin cubin = compile(kernel(problem, config).value(), capability);
+  return {behaviour_hash(cubin), cubin.registers, cubin.spill_bytes, static_shared_bytes(cubin)};
+}
 
 const Operation& find_operation(const Operations& operations, std::string_view name) {
   std::vector<std::string> known;

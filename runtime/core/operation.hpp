@@ -30,6 +30,15 @@ inline constexpr std::string_view given_reference = "given reference";
 inline constexpr std::string_view default_as_reference = "default configuration";
 inline constexpr std::string_view no_reference = "unchecked";
 
+/// What building a configuration gave.
+struct Build {
+  /// Configurations with the same hash and the same launches behave alike. Empty if unknown.
+  std::string code_hash{};
+  int registers = 0;
+  int spill_bytes = 0;
+  std::int64_t shared_bytes = 0;  ///< Static shared memory.
+};
+
 struct Entry;
 class Workload;
 
@@ -51,6 +60,11 @@ class Operation {
   /// What must be compiled first. A host variant has nothing.
   virtual std::optional<KernelSource> kernel(const Problem& problem,
                                              const Config& config) const = 0;
+  /// Configurations with the same id share one build. There is none if nothing need be built.
+  virtual std::optional<std::string> build_id(const Problem& problem, const Config& config) const;
+  /// Builds into the cache on disk, with no GPU. Throws CompileError. The tuner calls it in a
+  /// compiler process, which it may stop, continue or kill together with its process group.
+  virtual Build build(const Problem& problem, const Config& config, int capability) const;
   virtual std::string source_hash(const Config& config) const = 0;
   /// What a built-in's fingerprint is taken from. A user's kernel uses `source_hash` instead.
   virtual DryRun dry_run(const Problem& /*problem*/, const Config& /*config*/) const { return {}; }

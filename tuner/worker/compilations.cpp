@@ -10,10 +10,10 @@ const Evaluation* Compilations::find(const Config& config) const {
 }
 
 std::vector<Trial> Compilations::begin(const std::vector<Config>& configs) {
-  std::vector<KernelSource> kernels;
+  std::vector<std::string> kernels;
   std::vector<Trial> trials;  // One for each of them.
   for (const Config& config : configs) {
-    std::optional<KernelSource> kernel = operation_.kernel(problem_, config);
+    std::optional<std::string> kernel = operation_.build_id(problem_, config);
     if (!kernel) {
       done_[config] = {.config = config};
       continue;

@@ -58,8 +58,7 @@ TrialResult answer(const Envelope& envelope, const Operations& operations,
     case Action::ceiling_ms:
       return {.ceiling_ms = time_ceiling(workload(), evaluator->timer(), problem.data)};
     case Action::compile: {
-      const Cubin cubin =
-          compile(operation.kernel(problem, configs.at(0)).value(), envelope.capability);
+      const Build cubin = operation.build(problem, configs.at(0), envelope.capability);
       return {{Evaluation{
           .config = configs[0], .registers = cubin.registers, .spill_bytes = cubin.spill_bytes}}};
     }
