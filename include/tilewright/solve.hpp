@@ -30,7 +30,8 @@ class SolveOperation;
 }  // namespace detail
 
 struct FactorOptions {
-  /// Accepts a matrix so ill-conditioned that solutions may be wrong by a tenth or more.
+  /// Accepts a matrix so ill-conditioned that solutions may be wrong by a tenth or more, and checks
+  /// no result.
   bool allow_inaccurate = false;
 };
 
@@ -55,6 +56,9 @@ class Factors {
                           TableForm form = TableForm::lu, const FactorOptions& options = {});
 
   std::int64_t size() const;
+  /// True unless the factors alone guarantee five digits for every right-hand side. Then `solve`
+  /// checks each result on the host, so it always waits for its work and cannot be captured.
+  bool checks_results() const { return checks_results_; }
 
  private:
   explicit Factors(std::shared_ptr<const detail::SolveOperation> operation)
@@ -72,8 +76,8 @@ class Factors {
 };
 
 /// Solves A X = B, where X must not overlap B. The first call copies the factors to the device,
-/// where they count against the memory limit. With an ill-conditioned matrix, a result in host
-/// memory is refined, and it is an Error if its `forward_error_bound` still reaches 0.1.
+/// where they count against the memory limit. If `factors.checks_results()`, X is refined in any
+/// memory, and it is an Error if its `forward_error_bound` still reaches 0.1.
 Run solve(Context& context, const Factors& factors, MatrixView<const double> b,
           MatrixView<double> x, const SolveOptions& options = {});
 

@@ -5,8 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "io/stopwatch.hpp"
 #include "kernels/solve/detail/operation.hpp"
-#include "kernels/solve/lu/forward_error.hpp"
+#include "kernels/solve/detail/refine.hpp"
 #include "runtime/runtime.hpp"
 #include "tilewright/error.hpp"
 
@@ -15,22 +16,27 @@ namespace {
 
 using detail::SolveOperation;
 
-/// If no trial solve has a larger bound than this, other solves are not worth checking.
+/// Results are not checked if the factors keep every solve under this bound. It is 10,000 times
+/// less than what a checked result may have, because the bound is an estimate, and because the
+/// `inverse` variant rounds more than substitution does.
 constexpr double safe_forward_error = 1e-5;
 
 std::string ill_conditioned(double bound) {
   return fmt::format(
-      "the matrix is ill-conditioned: the bound on a solution's forward error is {:.2g}, not under "
-      "{}: "
-      "reformulate the system, or set allow_inaccurate",
+      "the matrix is ill-conditioned: the bound on a solution's forward error is {:.2g}, "
+      "not under {}: reformulate the system, or set allow_inaccurate",
       bound, sparse::most_forward_error);
 }
 
-bool on_host(const Device& device, const Matrix& matrix) {
-  if (!device.info().is_gpu()) return true;
-  const DeviceScope scope(device.info());
-  const Access access = device.access_to(matrix.data, span_bytes(matrix, sizeof(double)));
-  return access == Access::mapped || access == Access::staged;
+/// A graph would replay the kernels without the check, which runs on the host.
+void refuse_capture(const DeviceInfo& device, OptionalStream stream) {
+  if (!device.is_gpu() || !stream) return;
+  const DeviceScope scope(device);
+  if (!Capture::of(*stream)) return;
+  throw InputError(
+      "this solve cannot be captured in a CUDA graph, because the matrix is so ill-conditioned or "
+      "badly scaled that each result must be checked on the host: solve outside the capture, "
+      "scale the system, or set allow_inaccurate");
 }
 
 /// With a vector in each column.
@@ -50,19 +56,18 @@ Arguments vectors_of(const Factors& factors, const Matrix& b, const Matrix& x,
 
 }  // namespace
 
-// A solve on device memory only enqueues its work, and cannot look at its result. So the matrix
-// itself is judged first.
 Factors::Factors(std::shared_ptr<const SolveOperation> operation, const FactorOptions& options)
     : operation_(std::move(operation)) {
   if (options.allow_inaccurate) return;
-  const auto [best, worst] =
-      sparse::ForwardError(operation_->lu(), operation_->matrix()).of_trials();
-  if (best >= sparse::most_forward_error) throw InputError(ill_conditioned(best));
-  // The trials follow the matrix's scale. At an extreme one, other vectors may underflow or
+  const sparse::Lu& lu = operation_->lu();
+  // The bound knows only rounding. With an extreme pivot, ordinary vectors may underflow or
   // overflow.
   const auto is_extreme = [](double pivot) { return std::abs(std::log10(std::abs(pivot))) > 100; };
-  checks_results_ =
-      worst > safe_forward_error || std::ranges::any_of(operation_->lu().diagonal, is_extreme);
+  checks_results_ = std::ranges::any_of(lu.diagonal, is_extreme) ||
+                    sparse::ForwardError::of_any_solve(lu) > safe_forward_error;
+  if (!checks_results_) return;
+  const double bound = sparse::ForwardError(lu, operation_->matrix()).of_better_trial();
+  if (bound >= sparse::most_forward_error) throw InputError(ill_conditioned(bound));
 }
 
 Factors Factors::of_matrix(std::int64_t size, std::span<const SparseEntry> matrix,
@@ -99,17 +104,21 @@ Run solve(Context& context, const Factors& factors, MatrixView<const double> b,
     throw InputError("X overlaps B: give it memory of its own");
 
   detail::Runtime& runtime = detail::Runtime::of(context);
+  Device& device = runtime.device();
+  const bool checked = factors.checks_results() && elements(vectors[1]) > 0;
+  if (checked) refuse_capture(device.info(), options.stream);
   runtime.watch(factors.operation_);
   const SolveOperation& operation = *factors.operation_;
-  const Run run = runtime.run(operation, "f64", vectors, options.stream);
+  Run run = runtime.run(operation, "f64", vectors, options.stream);
+  if (!checked) return run;
 
-  // A call on host data has ended by now.
-  if (factors.checks_results_ && elements(vectors[1]) > 0 &&
-      on_host(runtime.device(), vectors[0]) && on_host(runtime.device(), vectors[1])) {
-    const double bound = sparse::ForwardError(operation.lu(), operation.matrix())
-                             .after_refining(vectors[0], vectors[1]);
-    if (bound >= sparse::most_forward_error) throw Error(ill_conditioned(bound));
-  }
+  const Stopwatch wall;
+  const DeviceScope scope(device.info());
+  const double bound = detail::refine_on_host(
+      sparse::ForwardError(operation.lu(), operation.matrix()), vectors[0], vectors[1], device,
+      device.callers_stream(options.stream.value_or(nullptr)));
+  if (bound >= sparse::most_forward_error) throw Error(ill_conditioned(bound));
+  run.seconds += wall.seconds();
   return run;
 }
 

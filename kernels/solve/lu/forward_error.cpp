@@ -187,7 +187,7 @@ double ForwardError::after_refining(const Matrix& b, const Matrix& x) const {
   return of(b, x);
 }
 
-std::pair<double, double> ForwardError::of_trials() const {
+double ForwardError::of_better_trial() const {
   const auto bound_for = [&](Vector b) {
     Vector x = solve_by_columns(lu_, b);
     return after_refining({b.data(), lu_.size(), 1, 1}, {x.data(), lu_.size(), 1, 1});
@@ -197,7 +197,21 @@ std::pair<double, double> ForwardError::of_trials() const {
   const Vector b = product(random_vector(4, lu_.size())).values;
   const double alike = bound_for(b);
   const double random = bound_for(times(b, random_vector(5, lu_.size())));
-  return std::minmax(alike, random);
+  return std::min(alike, random);
+}
+
+// A computed x solves (A + E) x = b exactly, where the rounding of the factorization and that of
+// the substitutions each add at most eps k abs(L) abs(U) to abs(E). So the error is at most
+// abs(inverse(A)) abs(E) abs(x), and relative to |x| that is largest where x is all ones. This
+// covers both the matrix's condition and the growth of its factors.
+double ForwardError::of_any_solve(const Lu& lu) {
+  constexpr int scaling_roundings = 4;  // The variants divide the factors by the pivots first.
+  const std::optional<Columns> no_matrix;
+  const ForwardError of_factors(lu, no_matrix);
+  Vector weights = of_factors.product(Vector(lu.size(), 1)).sizes;
+  for (int i = 0; i < lu.size(); ++i)
+    weights[i] *= 2 * unit_roundoff * (of_factors.roundings_[i] + scaling_roundings);
+  return of_factors.weighted_inverse_norm(weights);
 }
 
 }  // namespace tilewright::sparse

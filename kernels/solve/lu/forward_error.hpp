@@ -2,7 +2,6 @@
 #pragma once
 
 #include <optional>
-#include <utility>
 #include <vector>
 
 #include "kernels/solve/lu/sparse.hpp"
@@ -30,8 +29,12 @@ class ForwardError {
   double of(const Matrix& b, const Matrix& x) const;
   /// The same, after iterative refinement of X if the bound leaves half the digits in doubt.
   double after_refining(const Matrix& b, const Matrix& x) const;
-  /// The least and the largest bound of two typical solves, which tell of the matrix alone.
-  std::pair<double, double> of_trials() const;
+  /// The lesser bound of two typical solves. If even that is large, the matrix is of no use.
+  double of_better_trial() const;
+
+  /// A bound that needs no X. It holds for substitution with these factors, with any right-hand
+  /// side and any order of summation, as long as nothing underflows or overflows.
+  static double of_any_solve(const Lu& lu);
 
  private:
   using Vector = std::vector<double>;
