@@ -82,10 +82,8 @@ NpyType type_of(const PythonLiteral& value) {
     const std::vector<PythonLiteral>& parts = field.items;
     if (parts.size() != 2 && parts.size() != 3) refuse(field, "is not a field");
     const NpyType own = type_of(parts[1]);
-    const Shape repeats = parts.size() == 2                ? Shape{}
-                          : parts[2].type == Type::integer ? Shape{parts[2].number}
-                                                           : shape_of(parts[2]);
-    structure.bytes = bounded_product(structure.bytes + bounded_product(own.bytes, repeats), {});
+    const std::int64_t bytes = bounded_product(own.bytes, sub_array_shape(field));
+    structure.bytes = bounded_product(structure.bytes + bytes, {});
     structure.big_endian |= own.big_endian;
   }
   return structure;
@@ -143,6 +141,12 @@ void read_header(NpyFile& npy) {
 std::int64_t NpyHeader::elements() const { return bounded_product(1, shape); }
 
 std::size_t NpyHeader::data_bytes() const { return bounded_product(type.bytes, shape); }
+
+Shape sub_array_shape(const PythonLiteral& field) {
+  if (field.items.size() < 3) return {};
+  const PythonLiteral& shape = field.items[2];
+  return shape.type == Type::integer ? Shape{shape.number} : shape_of(shape);
+}
 
 NpyType parse_npy_type(std::string_view descr) {
   const PythonLiteral value = parse_python_literal(descr);

@@ -31,6 +31,11 @@ struct NpyHeader {
   std::size_t data_bytes() const;
 };
 
+struct PythonLiteral;
+
+/// The shape in a structure's field (name, type, shape). It is empty if the field has none.
+Shape sub_array_shape(const PythonLiteral& field);
+
 /// These two throw InputError.
 NpyType parse_npy_type(std::string_view descr);
 NpyHeader parse_npy_header(std::string_view dictionary);

@@ -13,11 +13,20 @@ namespace {
 
 constexpr std::size_t longest_run = 128 * mib;  // A longer one only delays the first write.
 
+std::string default_output_type(const CheckedFunction& function) {
+  const MapType& out = function.signature.out;
+  // A struct that holds one __half must not be saved as V2, which stands for bfloat16.
+  const auto is_float = [](const auto& field) { return field.kind == FieldKind::floating; };
+  if (out.bytes == 2 && !function.out.fields.empty() &&
+      std::ranges::all_of(function.out.fields, is_float))
+    return "<f2";
+  return fmt::format("{}{}{}", out.kind == 'V' || out.bytes == 1 ? '|' : '<',
+                     static_cast<char>(out.kind), out.bytes);
+}
+
 NpyType output_type(const CheckedFunction& function, const std::optional<std::string>& asked) {
   const MapType& out = function.signature.out;
-  std::string text =
-      asked.value_or(fmt::format("{}{}{}", out.kind == 'V' || out.bytes == 1 ? '|' : '<',
-                                 static_cast<char>(out.kind), out.bytes));
+  std::string text = asked.value_or(default_output_type(function));
   if (std::smatch name;
       std::regex_match(text, name, std::regex("(float|int|uint|complex)([0-9]{1,3})"))) {
     text = fmt::format("<{}{}", text[0], std::stoi(name[2]) / 8);

@@ -77,6 +77,30 @@ std::vector<FileCase> file_cases() {
       {"#include <cuda_fp16.h>\nusing T = __half2;",
        {"[('h', '<f2', (2,))]"},
        {{"'<f4'", "float32"}, {"[('h', '<u2', (2,))]", "uint16"}}},
+      {"#include <cuda_fp16.h>\nusing T = __half;",
+       {"'<f2'"},
+       {{"'<V2'", "where the file has V2, which is how NumPy saves bfloat16"}, {"'|V2'", "V2"}}},
+      {"#include <cuda_fp16.h>\nstruct T { __half gain; short n; };",
+       {"[('gain', '<f2'), ('n', '|V2')]", "'|V4'"},
+       {{"[('g', '<V2'), ('n', '<i2')]", "float16 'gain' at byte 0, where the file has V2 'g'"},
+        {"[('g', '|V1', (2,)), ('n', '<i2')]", "V1 'g', which is how NumPy saves 8-bit floats"}}},
+      {"using T = float;", {"'|V4'"}, {{"[('pair', '<V2', (2,))]", "V2 'pair'"}}},
+      {"struct T { int id; float m[2][3]; };",
+       {"[('id', '<i4'), ('m', '<f4', (2, 3))]", "[('id', '<i4'), ('m', '<f4', (6,))]",
+        "[('id', '<i4'), ('m', '<f4', (1, 2, 3, 1))]", "[('id', '<i4'), ('m', " + xyz + ", 2)]"},
+       {{"[('id', '<i4'), ('a', '<f4', (3, 2))]",
+         "'m' at byte 4 as 2 rows of 12 bytes, where the file has 'a' as 3 rows of 8"},
+        {"[('id', '<i4'), ('m', [('v', '<f4', (2,))], (3,))]", "'m' as 3 rows of 8"}}},
+      {"struct T { float m[2][2][4]; };",
+       {"[('m', '<f4', (4, 4))]", "[('m', '<f4', (2, 8))]", "[('m', '<f4', (2, 2, 2, 2))]"},
+       {{"[('m', '<f4', (2, 4, 2))]", "'m' at byte 0 as 2 rows of 16 bytes"}}},
+      {"struct T { float3 v[2]; };",
+       {"[('v', '<f4', (2, 3))]"},
+       {{"[('v', '<f4', (3, 2))]", "'v' at byte 0 as 2 rows of 12 bytes"}}},
+      {"struct T { char names[3][4]; };",
+       {"[('names', '|S4', (3,))]", "'|S12'"},
+       {{"[('names', '|S3', (4,))]", "'names' as 4 rows of 3"}}},
+      {"union T { float m[2][3]; float flat[6]; };", {"[('m', '<f4', (3, 2))]"}, {}},
       {"enum class E : short { a };\nstruct T { bool on; unsigned char n; E e; };",
        {"[('on', '|b1'), ('n', '|b1'), ('e', '<i2')]"},
        {{"[('on', '|u1'), ('n', '|u1'), ('e', '<i2')]", "bool 'on'"},
@@ -117,6 +141,15 @@ TEST(MapLayouts, EveryCommandRefusesAMismatchBeforeItLooksForAGpu) {
            "tune map --function f.cu --sample zyx.npy --dry-run", "tune map --sample zyx.npy"})
     expect_refused("tilewright " + arguments, "has it at byte 8");
   EXPECT_FALSE(std::filesystem::exists(scratch() / "out.npy"));
+}
+
+TEST(MapLayouts, AnOutputOfOneHalfIsFloat16AndNeverRawBytes) {
+  replace_file(scratch() / "f.cu",
+               identity("#include <cuda_fp16.h>\nstruct T { __half h; };").source);
+  save_npy("in.npy", npy_dictionary("'<f2'", "(1,)"), std::string(2, 0));
+  const std::string command = "tilewright map f.cu in.npy out.npy --device cpu";
+  expect_refused(command, "needs an NVIDIA GPU");
+  expect_refused(command + " --out-dtype V2", "which is how NumPy saves bfloat16");
 }
 
 TEST(MapLayouts, AreFoundForEachArchitectureWhateverTheFunctionCalls) {

@@ -70,22 +70,35 @@ class Flattener {
   }
 
  private:
+  static Shape shape_of(const Entry& array) {
+    Shape shape;
+    for (const Entry* side : array.children) {
+      shape.push_back(
+          (*side)[Attribute::count].value_or((*side)[Attribute::upper_bound].value_or(-1) + 1));
+    }
+    return shape;
+  }
+
   Index size_of(const Entry& type) const {
     if (type.tag != Tag::array_type) return type[Attribute::byte_size].value_or(sizeof(void*));
     Index bytes = size_of(type_of(type));
-    for (const Entry* side : type.children)
-      bytes *= (*side)[Attribute::count].value_or((*side)[Attribute::upper_bound].value_or(-1) + 1);
+    for (const Index side : shape_of(type)) bytes *= side;
     return bytes;
   }
 
   void add_array(const Entry& array, const Site& site) {
     const Entry& element = type_of(array);
     const Index bytes = size_of(array);
-    std::optional<std::size_t> named;
-    for (Index done = 0; done < bytes; done += size_of(element)) {
+    if (bytes <= 0) return;
+    const std::size_t first_field = layout_.fields.size();
+    add(element, {site.offset, site.name, site.overlaid});
+    // Any one member of a union may be the one in use, so none of their shapes is binding.
+    if (!site.overlaid)
+      layout_.add_rows(site.name, shape_of(array), {site.offset, size_of(element)}, first_field);
+    const std::size_t named = layout_.members.size();
+    for (Index done = size_of(element); done < bytes; done += size_of(element)) {
       add(element, {site.offset + done, site.name, site.overlaid});
-      if (!named) named = layout_.members.size();
-      layout_.members.resize(*named);
+      layout_.members.resize(named);
     }
   }
 

@@ -6,12 +6,14 @@
 #include <cctype>
 #include <map>
 #include <regex>
+#include <set>
 
 namespace tilewright {
 namespace {
 
 using Field = ElementLayout::Field;
 using Member = ElementLayout::Member;
+using Rows = ElementLayout::Rows;
 using enum FieldKind;
 
 std::string describe(const Field& field) {
@@ -19,8 +21,12 @@ std::string describe(const Field& field) {
       {raw, "raw bytes"},           {boolean, "bool"},       {signed_integer, "int{}"},
       {unsigned_integer, "uint{}"}, {enumeration, "enum{}"}, {any_integer, "int{}"},
       {integers, "text or bits"},   {floating, "float{}"},   {bfloat16, "bfloat16"}};
-  return fmt::format(fmt::runtime(patterns.at(field.kind)), 8 * field.place.bytes) +
-         (field.name.empty() ? "" : fmt::format(" '{:.60}'", field.name));
+  const std::string name = field.name.empty() ? "" : fmt::format(" '{:.60}'", field.name);
+  if (field.may_be_small_float) {
+    return fmt::format("V{}{}, which is how NumPy saves {}", field.place.bytes, name,
+                       field.place.bytes == 2 ? "bfloat16" : "8-bit floats");
+  }
+  return fmt::format(fmt::runtime(patterns.at(field.kind)), 8 * field.place.bytes) + name;
 }
 
 /// One spelling for `X`, `x_` and `m_x`. A flattened `pos_x` starts where `pos` would.
@@ -47,10 +53,17 @@ bool stands_for(const Field& bits, const ElementLayout& layout, const Field& num
          (number.kind == bfloat16 || (number.kind == floating && layout.lacks_half));
 }
 
+/// Whether raw bytes may be a float of another format than the one that overlaps them.
+bool is_other_float(const Field& bytes, const Field& number) {
+  return bytes.may_be_small_float &&
+         (number.kind == floating || (number.kind == bfloat16 && number.place != bytes.place));
+}
+
 /// Of two fields that overlap.
 bool agree(const Field& written, const ElementLayout& writer, const Field& read,
            const ElementLayout& reader) {
   const auto either = [&](FieldKind kind) { return written.kind == kind || read.kind == kind; };
+  if (is_other_float(written, read) || is_other_float(read, written)) return false;
   if (either(raw) || (read.place.bytes == 1 && names_padding(read.name))) return true;
   const bool both_integers = is_integer(written.kind) && is_integer(read.kind);
   if (either(integers)) return both_integers;
@@ -141,7 +154,47 @@ std::optional<std::string> mismatch_of_order(const ElementLayout& writer,
   return std::nullopt;
 }
 
+/// For each offset, the first rows there that have a length which the other layout lacks.
+std::map<Index, const Rows*> unmatched_rows(const ElementLayout& own, const ElementLayout& other) {
+  std::set<std::pair<Index, Index>> others;
+  for (const Rows& rows : other.rows) others.emplace(rows.offset, rows.bytes_each);
+  std::map<Index, const Rows*> unmatched;
+  for (const Rows& rows : own.rows) {
+    if (!others.contains({rows.offset, rows.bytes_each})) unmatched.emplace(rows.offset, &rows);
+  }
+  return unmatched;
+}
+
+/// One side may flatten dimensions that the other has, as `[6]` does to (2, 3). If each side has
+/// rows that the other lacks, as `[3][2]` and (2, 3) do, an index means another number to each.
+std::optional<std::string> mismatch_of_shapes(const ElementLayout& writer,
+                                              const ElementLayout& reader) {
+  const std::map<Index, const Rows*> only_written = unmatched_rows(writer, reader);
+  for (const auto& [offset, read] : unmatched_rows(reader, writer)) {
+    if (!only_written.contains(offset)) continue;
+    const Rows& written = *only_written.at(offset);
+    return fmt::format(
+        "{} has '{:.60}' at byte {} as {} rows of {} bytes, where {} has '{:.60}' as {} rows of {}",
+        reader.owner, read->name, offset, read->count, read->bytes_each, writer.owner, written.name,
+        written.count, written.bytes_each);
+  }
+  return std::nullopt;
+}
+
 }  // namespace
+
+void ElementLayout::add_rows(const std::string& name, const Shape& shape, FieldSpan first,
+                             std::size_t first_field) {
+  const std::size_t numbers = fields.size() - first_field;
+  bool is_row = numbers > 1 || (numbers == 1 && fields.back().kind == integers && first.bytes > 1);
+  Index bytes = first.bytes;
+  for (auto side = shape.rbegin(); side != shape.rend(); ++side) {
+    if (*side == 1) continue;
+    if (is_row) rows.push_back({name, first.offset, *side, bytes});
+    bytes *= *side;
+    is_row = true;
+  }
+}
 
 void ElementLayout::add_complex(FieldSpan place, const std::string& name) {
   const Index half = place.bytes / 2;
@@ -162,7 +215,8 @@ FieldKind field_kind_of(char letter) {
 
 std::optional<std::string> mismatch(const ElementLayout& writer, const ElementLayout& reader) {
   if (std::optional<std::string> fault = mismatch_of_types(writer, reader)) return fault;
-  return mismatch_of_order(writer, reader);
+  if (std::optional<std::string> fault = mismatch_of_order(writer, reader)) return fault;
+  return mismatch_of_shapes(writer, reader);
 }
 
 }  // namespace tilewright

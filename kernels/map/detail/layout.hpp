@@ -30,6 +30,17 @@ struct ElementLayout {
     FieldSpan place;
     std::string name{};
     bool overlaid = false;  ///< It shares its bytes, as in a union, so it need not be in use.
+    /// Raw bytes of the size at which NumPy saves bfloat16 and 8-bit floats, which it lacks.
+    bool may_be_small_float = false;
+  };
+
+  /// One dimension of an array whose steps are several numbers each, such as a matrix's rows or an
+  /// array's structs.
+  struct Rows {
+    std::string name;
+    Index offset;
+    Index count;
+    Index bytes_each;
   };
 
   /// A named member at any depth. An array of structs lists those of its first element.
@@ -43,9 +54,14 @@ struct ElementLayout {
   std::vector<Field> fields{};
   std::vector<Member> members{};
   bool lacks_half = false;  ///< Its language has no 16-bit float, so a uint16 may stand for one.
+  std::vector<Rows> rows{};
 
   /// Adds a complex number as two floating-point fields.
   void add_complex(FieldSpan place, const std::string& name = {});
+  /// Adds the rows of an array that starts with `first`. That element's fields must be the last
+  /// ones so far, from `first_field` on.
+  void add_rows(const std::string& name, const Shape& shape, FieldSpan first,
+                std::size_t first_field);
 };
 
 /// Converts NumPy's `dtype.kind` character.
