@@ -17,6 +17,23 @@
 namespace tilewright {
 namespace {
 
+Run call_transpose(Context& context, const Arguments& x, OptionalStream stream) {
+  Run run;
+  with_element(x.output().type.bytes, [&]<class T>(T) {
+    run = transpose(context, typed<const T>(x[0]), typed<T>(x.output()), {stream});
+  });
+  return run;
+}
+
+Run call_transpose_inplace(Context& context, const Arguments& x, OptionalStream stream) {
+  const ArrayArgument& out = x.output();
+  Run run;
+  with_element(out.type.bytes, [&]<class T>(T) {
+    run = transpose_inplace<T>(context, {typed<T>(out).data, out.cols, out.rows}, {stream});
+  });
+  return run;
+}
+
 Run call_gemm(Context& context, const Arguments& arguments, std::string_view dtype,
               OptionalStream stream) {
   const GemmParams x = gemm_params(arguments);
@@ -36,7 +53,28 @@ Run call_map(Context& context, const Arguments& x, OptionalStream stream) {
              static_cast<float*>(x.output().data), x.output().rows, {.stream = stream});
 }
 
-/// The public call, just as a user's program makes it.
+using PublicCall = std::function<Run(Context&, const Arguments&, OptionalStream)>;
+
+/// The operation's public call, just as a user's program makes it.
+PublicCall public_call(const Operation& operation, const std::string& dtype) {
+  if (&operation == &transpose_operation()) return call_transpose;
+  if (&operation == &transpose_inplace_operation()) return call_transpose_inplace;
+  if (&operation == &map_operation()) return call_map;
+  if (&operation == &gemm_operation()) {
+    return [dtype](Context& context, const Arguments& x, OptionalStream stream) {
+      return call_gemm(context, x, dtype, stream);
+    };
+  }
+  if (const auto* const system = dynamic_cast<const detail::SolveOperation*>(&operation)) {
+    return [system](Context& context, const Arguments& x, OptionalStream stream) {
+      return solve(context, system->factors(), typed<const double>(x[0]), typed<double>(x.output()),
+                   {.stream = stream});
+    };
+  }
+  throw Error(fmt::format("the benchmark has no library call for {}: add one to bench/rows.cpp",
+                          operation.name()));
+}
+
 Contender library_call(const Setting& setting) {
   const Problem& problem = setting.problem;
   // A limit would make the CPU stream data that it holds.
@@ -48,29 +86,8 @@ Contender library_call(const Setting& setting) {
                                                .own_kernels_only = true});
   const auto run = std::make_shared<Run>();
   const Job job = [context, run, &x = setting.matrices().arguments(),
-                   operation = &setting.operation, dtype = problem.dtype,
-                   bytes = element_bytes(problem.dtype)](Stream& stream) {
-    if (operation == &gemm_operation()) {
-      *run = call_gemm(*context, x, dtype, stream.handle());
-      return;
-    }
-    if (operation == &map_operation()) {
-      *run = call_map(*context, x, stream.handle());
-      return;
-    }
-    if (const auto* const system = dynamic_cast<const detail::SolveOperation*>(operation)) {
-      *run = solve(*context, system->factors(), typed<const double>(x[0]),
-                   typed<double>(x.output()), {.stream = stream.handle()});
-      return;
-    }
-    with_element(bytes, [&]<class T>(T) {
-      *run =
-          operation == &transpose_operation()
-              ? transpose(*context, typed<const T>(x[0]), typed<T>(x.output()), {stream.handle()})
-              : transpose_inplace<T>(*context,
-                                     {typed<T>(x.output()).data, x.output().cols, x.output().rows},
-                                     {stream.handle()});
-    });
+                   call = public_call(setting.operation, problem.dtype)](Stream& stream) {
+    *run = call(*context, x, stream.handle());
   };
   return {job, [run] { return std::string(run->variant); }, [run] { return run->peak_bytes; }};
 }
