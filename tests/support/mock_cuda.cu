@@ -1,124 +1,16 @@
-// See mock_cuda.hpp. The test that needs this builds it, as plain C++.
+// The mock's entry points, but for those of mock_kernels.cu. See mock_cuda.hpp. The test that needs
+// it builds both files, as plain C++.
 #include <cuda.h>
-#include <cuda_runtime_api.h>
 #include <dlfcn.h>
 
-#include <cstdlib>
 #include <cstring>
-#include <deque>
-#include <functional>
-#include <list>
-#include <map>
-#include <memory>
-#include <mutex>
-#include <string>
 #include <utility>
-#include <vector>
 
-#include "kernels/gemm/detail/hopper/arguments.cuh"
-#include "kernels/gemm/detail/params.cuh"
-#include "kernels/map/detail/params.cuh"
-#include "kernels/solve/detail/params.cuh"
-#include "kernels/transpose/detail/params.cuh"
-#include "kernels/transpose/detail/rectangle/pieces.cuh"
-#include "mock_cuda.hpp"
+#include "mock_gpus.cuh"
 
-using Step = std::function<void()>;
-
-struct CUctx_st {
-  int gpu;
-};
-struct CUlib_st {
-  std::string kernel;
-  bool loaded = true;
-};
-struct CUuserObject_st {
-  std::shared_ptr<void> owner;
-};
-struct CUgraph_st {
-  unsigned long long id;
-  std::vector<Step> steps;
-  std::vector<std::shared_ptr<void>> user_objects;
-};
-struct CUstream_st {
-  int gpu;
-  std::deque<Step> queue{};
-  std::size_t done = 0;
-  CUgraph_st* capture = nullptr;
-
-  void run_to(std::size_t count) {
-    while (done < count) {
-      const Step step = std::move(queue.front());
-      queue.pop_front();
-      ++done;
-      step();
-    }
-  }
-  std::size_t length() const { return done + queue.size(); }
-  cudaError_t add(Step step) {
-    capture != nullptr ? capture->steps.push_back(step) : queue.push_back(step);
-    return cudaSuccess;
-  }
-};
-struct CUevent_st {
-  CUstream_st* stream = nullptr;
-  std::size_t position = 0;
-  CUgraph_st* capture = nullptr;
-
-  void reach() const {
-    if (stream != nullptr) stream->run_to(position);
-  }
-};
+using namespace tilewright::test::mock;
 
 namespace {
-
-struct Allocation {
-  std::size_t bytes;
-  int gpu;
-  int serial;
-};
-
-tilewright::test::MockCudaState state;
-std::recursive_mutex mutex;
-CUctx_st contexts[2] = {{0}, {1}};
-thread_local CUctx_st* bound = nullptr;
-std::list<CUstream_st> streams;
-std::map<const char*, Allocation, std::greater<>> allocations;
-int serials = 0;
-
-void start_context(int gpu) {
-  if (gpu == 0 && std::getenv("MOCK_CUDA_FORBIDS_GPU_0") != nullptr) std::abort();
-  state.has_context[gpu] = true;
-}
-
-/// What any call that needs a context does. A thread that has none gets GPU 0's.
-struct Call {
-  Call() {
-    if (bound == nullptr) bound = &contexts[0];
-    start_context(bound->gpu);
-  }
-  std::scoped_lock<std::recursive_mutex> lock{mutex};
-};
-
-CUstream_st* new_stream() { return &streams.emplace_back(CUstream_st{bound->gpu}); }
-
-CUstream_st& stream_of(cudaStream_t handle) {
-  static CUstream_st* legacy[2] = {};
-  thread_local CUstream_st* per_thread[2] = {};
-  if (handle != nullptr && handle != cudaStreamLegacy && handle != cudaStreamPerThread)
-    return *handle;
-  CUstream_st*& stream = (handle == cudaStreamPerThread ? per_thread : legacy)[bound->gpu];
-  if (stream == nullptr) stream = new_stream();
-  return *stream;
-}
-
-const Allocation* allocation_of(const void* data) {
-  const auto found = allocations.lower_bound(static_cast<const char*>(data));
-  if (found == allocations.end() || data >= found->first + found->second.bytes) return nullptr;
-  return &found->second;
-}
-
-int gpu_of(const void* data) { return allocation_of(data) ? allocation_of(data)->gpu : -1; }
 
 cudaError_t add_copy(void* to, std::size_t to_pitch, const void* from, std::size_t from_pitch,
                      std::size_t width, std::size_t rows, cudaStream_t stream) {
@@ -128,15 +20,6 @@ cudaError_t add_copy(void* to, std::size_t to_pitch, const void* from, std::size
                   static_cast<const char*>(from) + row * from_pitch, width);
     }
   });
-}
-
-void transpose(const tilewright::Matrix& in, const tilewright::Matrix& out) {
-  if (in.data == nullptr || in.rows != out.cols || in.cols != out.rows) return;
-  for (long long row = 0; row < in.rows; ++row) {
-    for (long long col = 0; col < in.cols; ++col)
-      static_cast<int*>(out.data)[col * out.stride + row] =
-          static_cast<int*>(in.data)[row * in.stride + col];
-  }
 }
 
 void run_all_of(int gpu) {
@@ -343,91 +226,6 @@ cudaError_t cudaEventQuery(cudaEvent_t event) { return cudaEventSynchronize(even
 cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t, cudaEvent_t) {
   *milliseconds = 1;
   return cudaSuccess;
-}
-
-// Kernels, each of which takes one parameter struct.
-
-/// The memory that a launch uses.
-static std::vector<const void*> pointers_of(const std::string& kernel, const void* params) {
-  using namespace tilewright;
-  if (kernel == "transpose_save" || kernel == "transpose_slabs") {
-    const auto& x = *static_cast<const PiecesParams*>(params);
-    return {x.all.data, x.saved.data};
-  }
-  if (kernel.starts_with("transpose_")) {
-    const auto& x = *static_cast<const TransposeParams*>(params);
-    return {x.in.data, x.out.data, x.scratch.data};
-  }
-  if (kernel == "gemm_repack" || kernel == "gemm_operand_split") {
-    const auto& x = *static_cast<const RepackParams*>(params);
-    return {x.in.data, x.out.data};
-  }
-  if (kernel.starts_with("gemm_")) {
-    const bool has_tensor_maps = kernel == "gemm_wgmma" || kernel == "gemm_split";
-    const auto& x = has_tensor_maps ? static_cast<const TmaParams*>(params)->params
-                                    : *static_cast<const GemmParams*>(params);
-    return {x.a.data, x.b.data, x.c.data, x.sums.data, x.scratch.data};
-  }
-  if (kernel.starts_with("solve_")) {
-    const auto& x = *static_cast<const sparse::SolveParams*>(params);
-    return {x.b.data, x.x.data, x.table.data, x.scratch.data};
-  }
-  if (!kernel.starts_with("map_")) return {};
-  const auto& x = *static_cast<const MapParams*>(params);
-  return {x.in, x.out};
-}
-
-cudaError_t cudaLibraryLoadData(cudaLibrary_t* library, const void*, cudaJitOption*, void**,
-                                unsigned, cudaLibraryOption*, void**, unsigned) {
-  static std::list<CUlib_st> libraries;
-  const Call call;
-  ++state.slow_calls;
-  ++state.loaded_kernels;
-  *library = &libraries.emplace_back();
-  return cudaSuccess;
-}
-cudaError_t cudaLibraryUnload(cudaLibrary_t library) {
-  const Call call;
-  --state.loaded_kernels;
-  library->loaded = false;
-  return cudaSuccess;
-}
-cudaError_t cudaLibraryGetKernel(cudaKernel_t* kernel, cudaLibrary_t library, const char* name) {
-  library->kernel = name;
-  *kernel = reinterpret_cast<cudaKernel_t>(library);
-  return cudaSuccess;
-}
-cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void*) {
-  const Call call;
-  attributes->maxThreadsPerBlock = 1024;
-  return cudaSuccess;
-}
-cudaError_t cudaFuncSetAttribute(const void*, cudaFuncAttribute, int) { return cudaSuccess; }
-cudaError_t cudaLaunchKernel(const void* kernel, dim3, dim3, void** arguments, size_t,
-                             cudaStream_t handle) {
-  const Call call;
-  const auto* const library = static_cast<const CUlib_st*>(kernel);
-  const std::string& name = library->kernel;
-  tilewright::TransposeParams x{};
-  if (name.starts_with("transpose_") && name != "transpose_save" && name != "transpose_slabs")
-    x = *static_cast<const tilewright::TransposeParams*>(arguments[0]);
-  std::map<const void*, int> used;
-  for (const void* data : pointers_of(name, arguments[0])) {
-    if (const Allocation* allocation = allocation_of(data)) used[data] = allocation->serial;
-  }
-  CUstream_st& stream = stream_of(handle);
-  const int queued = stream.capture == nullptr ? 1 : 0;
-  state.queued_launches += queued;
-  return stream.add([=] {
-    state.queued_launches -= queued;
-    bool intact = library->loaded;
-    for (const auto& [data, serial] : used) {
-      intact = intact && allocation_of(data) != nullptr && allocation_of(data)->serial == serial;
-      state.used_allocations.insert(serial);
-    }
-    if (!intact) ++state.faults;
-    if (intact && x.in.data != x.out.data) transpose(x.in, x.out);
-  });
 }
 
 // Graphs. An executable graph is a copy, which shares the user objects.

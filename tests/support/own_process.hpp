@@ -34,17 +34,20 @@ inline std::string with_mock_cuda() {
   const std::string root = TILEWRIGHT_SOURCE_DIR;
   Hash sources;
   for (const char* file :
-       {"/tests/support/mock_cuda.cu", "/tests/support/mock_cuda.hpp", "/runtime/core/matrix.cuh",
-        "/kernels/gemm/detail/hopper/arguments.cuh", "/kernels/gemm/detail/params.cuh",
-        "/kernels/map/detail/params.cuh", "/kernels/solve/detail/params.cuh",
-        "/kernels/transpose/detail/params.cuh", "/kernels/transpose/detail/rectangle/pieces.cuh"})
+       {"/tests/support/mock_cuda.cu", "/tests/support/mock_cuda.hpp",
+        "/tests/support/mock_gpus.cuh", "/tests/support/mock_kernels.cu",
+        "/runtime/core/matrix.cuh", "/kernels/gemm/detail/hopper/arguments.cuh",
+        "/kernels/gemm/detail/params.cuh", "/kernels/map/detail/params.cuh",
+        "/kernels/solve/detail/params.cuh", "/kernels/transpose/detail/params.cuh",
+        "/kernels/transpose/detail/rectangle/pieces.cuh"})
     sources.add(read_file(root + file));
   const std::string library =
       fmt::format("\"$XDG_CACHE_HOME\"/mock-cuda-{}.so", sources.add(TILEWRIGHT_NVCC).hex());
   return fmt::format(
       "test -f {0} || {{ mkdir -p \"$XDG_CACHE_HOME\" && {1} -ccbin {2} -std=c++20 -x c++ -shared "
       "-cudart none -Xcompiler -fPIC -Xlinker -soname=libcuda.so.1 -I'{3}' "
-      "'{3}/tests/support/mock_cuda.cu' -o {0}.$$ && mv {0}.$$ {0}; }} && "
+      "'{3}/tests/support/mock_cuda.cu' '{3}/tests/support/mock_kernels.cu' "
+      "-o {0}.$$ && mv {0}.$$ {0}; }} && "
       "ASAN_OPTIONS=verify_asan_link_order=0 LD_PRELOAD={0}",
       library, TILEWRIGHT_NVCC, TILEWRIGHT_HOST_COMPILER, root);
 }
