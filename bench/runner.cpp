@@ -1,7 +1,5 @@
 #include "bench/runner.hpp"
 
-#include <algorithm>
-
 #include "device/arena.hpp"
 #include "device/profiler_range.hpp"
 #include "io/stopwatch.hpp"

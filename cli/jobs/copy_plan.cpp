@@ -20,11 +20,6 @@ std::vector<std::size_t> CopyPlan::slot_bytes() const {
   return std::vector(streams(), slot_size(from, elements(band_)));
 }
 
-Traffic CopyPlan::traffic(bool /*reads_output*/) const {
-  const double bytes = moved(from, elements(whole_));
-  return {bytes, bytes, 2 * bytes};
-}
-
 std::string CopyPlan::describe() const {
   return fmt::format("{} bands", tile_count(whole_, band_.rows, band_.cols));
 }

@@ -11,7 +11,6 @@ class CopyPlan final : public Plan {
   CopyPlan(std::size_t band_bytes, const Budget& budget);
 
   std::vector<std::size_t> slot_bytes() const override;
-  Traffic traffic(bool reads_output) const override;
   Arguments tile_shapes() const override { return with_shapes({band_, band_}); }
   std::string describe() const override;
   void walk(StepSink& sink, bool reads_output) const override;

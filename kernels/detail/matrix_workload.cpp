@@ -1,7 +1,5 @@
 #include "kernels/detail/matrix_workload.hpp"
 
-#include <algorithm>
-
 #include "runtime/executable.hpp"
 #include "runtime/streaming/pcie_ceiling.hpp"
 

@@ -10,6 +10,17 @@ std::size_t Plan::peak_bytes() const {
   return total;
 }
 
+Traffic Plan::traffic(bool /*reads_output*/) const {
+  Traffic once;
+  for (int i = 0; i < budget_.arguments.size(); ++i) {
+    const double bytes = moved(i, static_cast<double>(elements(argument(i))));
+    if (argument(i).use != Use::write) once.bytes_up += bytes;
+    if (argument(i).is_written()) once.bytes_down += bytes;
+  }
+  once.least_bytes = once.bytes();
+  return once;
+}
+
 void Plan::keep_streams_for(Index tasks) {
   budget_.streams = static_cast<int>(std::clamp<Index>(tasks, 1, budget_.streams));
 }

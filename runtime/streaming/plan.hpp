@@ -82,8 +82,8 @@ class Plan {
   virtual std::vector<std::size_t> slot_bytes() const = 0;
   std::size_t peak_bytes() const;
 
-  /// `reads_output` is that of the call's Arguments.
-  virtual Traffic traffic(bool reads_output) const = 0;
+  /// `reads_output` is that of the call's Arguments. By default, each argument moves once.
+  virtual Traffic traffic(bool reads_output) const;
   /// The call's arguments, cut down to the largest tiles.
   virtual Arguments tile_shapes() const = 0;
   /// A measure that is proportional to the time that a variant takes on these arguments.

@@ -4,7 +4,6 @@
 #include <fmt/format.h>
 
 #include <atomic>
-#include <cstdint>
 #include <mutex>
 #include <vector>
 

@@ -29,12 +29,6 @@ std::vector<std::size_t> MapPlan::slot_bytes() const {
   return slots;
 }
 
-Traffic MapPlan::traffic(bool /*reads_output*/) const {
-  const double up = moved(input, elements(in_));
-  const double down = moved(output, elements(out_));
-  return {up, down, up + down};
-}
-
 Arguments MapPlan::tile_shapes() const {
   return with_shapes({dense(run_, in_.cols), dense(run_, out_.cols)});
 }

@@ -22,14 +22,13 @@ MapWorkload::MapWorkload(const MapOperation& operation, const Problem& problem, 
 }
 
 void MapWorkload::write_inputs() {
-  const std::string& sample = sample_;
   in().write([&](const Segment& part) {
-    for (Index done = 0; done < part.count && !sample.empty();) {
-      const std::size_t from = (part.col + done + seed_ * in().matrix().cols) % sample.size();
-      done += sample.copy(reinterpret_cast<char*>(part.data + done), part.count - done, from);
+    for (Index done = 0; done < part.count && !sample_.empty();) {
+      const std::size_t from = (part.col + done + seed_ * in().matrix().cols) % sample_.size();
+      done += sample_.copy(reinterpret_cast<char*>(part.data + done), part.count - done, from);
     }
     // Each four bytes are a float of a size from 0.5 to 1, and each eight a normal double too.
-    for (Index done = 0; done < part.count && sample.empty(); done += 8) {
+    for (Index done = 0; done < part.count && sample_.empty(); done += 8) {
       const std::uint64_t bits =
           (random_bits(seed_, part.col + done) & 0x807fffff'807fffff) | 0x3f000000'3f000000;
       std::memcpy(part.data + done, &bits, std::min<Index>(8, part.count - done));

@@ -32,12 +32,6 @@ std::vector<std::size_t> SolvePlan::slot_bytes() const {
   return slots;
 }
 
-Traffic SolvePlan::traffic(bool /*reads_output*/) const {
-  const double up = moved(input, elements(whole_));
-  const double down = moved(output, elements(whole_));
-  return {up, down, up + down};
-}
-
 Arguments SolvePlan::tile_shapes() const {
   return with_shapes({dense(whole_.rows, width_), dense(whole_.rows, width_)});
 }

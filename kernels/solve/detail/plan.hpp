@@ -11,7 +11,6 @@ class SolvePlan final : public Plan {
   explicit SolvePlan(const Budget& budget);
 
   std::vector<std::size_t> slot_bytes() const override;
-  Traffic traffic(bool reads_output) const override;
   Arguments tile_shapes() const override;
   std::string describe() const override;
   void walk(StepSink& sink, bool reads_output) const override;

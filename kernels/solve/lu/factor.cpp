@@ -1,6 +1,4 @@
 // Sparse LU by Eigen, with the sparsest pivoting that proves stable on the matrix at hand.
-#include <fmt/format.h>
-
 #include <Eigen/SparseLU>
 #include <algorithm>
 #include <cmath>

@@ -48,12 +48,6 @@ std::vector<std::size_t> TransposePlan::slot_bytes() const {
   return slots;
 }
 
-Traffic TransposePlan::traffic(bool /*reads_output*/) const {
-  const double up = moved(input, elements(in_));
-  const double down = moved(output, elements(in_));
-  return {up, down, up + down};
-}
-
 Arguments TransposePlan::tile_shapes() const {
   return with_shapes({tile_, dense(tile_.cols, tile_.rows)});
 }
@@ -94,11 +88,6 @@ InplaceTransposePlan::InplaceTransposePlan(const Budget& budget)
 
 std::vector<std::size_t> InplaceTransposePlan::slot_bytes() const {
   return std::vector(streams() * slots_per_stream, slot_size(in_place, tile_ * tile_));
-}
-
-Traffic InplaceTransposePlan::traffic(bool /*reads_output*/) const {
-  const double bytes = moved(in_place, side_ * side_);
-  return {bytes, bytes, 2 * bytes};
 }
 
 Arguments InplaceTransposePlan::tile_shapes() const { return with_shapes({dense(tile_, tile_)}); }

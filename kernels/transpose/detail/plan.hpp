@@ -15,7 +15,6 @@ class TransposePlan final : public Plan {
   TransposePlan(const Matrix& tile, const Budget& budget);
 
   std::vector<std::size_t> slot_bytes() const override;
-  Traffic traffic(bool reads_output) const override;
   Arguments tile_shapes() const override;
   bool launches_are_brief() const override;
   std::string describe() const override;
@@ -35,7 +34,6 @@ class InplaceTransposePlan final : public Plan {
   explicit InplaceTransposePlan(const Budget& budget);
 
   std::vector<std::size_t> slot_bytes() const override;
-  Traffic traffic(bool reads_output) const override;
   Arguments tile_shapes() const override;
   bool launches_are_brief() const override { return true; }
   std::string describe() const override;
