@@ -188,10 +188,10 @@ void ElementLayout::add_rows(const std::string& name, const Shape& shape, FieldS
   const std::size_t numbers = fields.size() - first_field;
   bool is_row = numbers > 1 || (numbers == 1 && fields.back().kind == integers && first.bytes > 1);
   Index bytes = first.bytes;
-  for (auto side = shape.rbegin(); side != shape.rend(); ++side) {
-    if (*side == 1) continue;
-    if (is_row) rows.push_back({name, first.offset, *side, bytes});
-    bytes *= *side;
+  for (const Index side : Shape(shape.rbegin(), shape.rend())) {
+    if (side == 1) continue;
+    if (is_row) rows.push_back({name, first.offset, side, bytes});
+    bytes *= side;
     is_row = true;
   }
 }
