@@ -12,10 +12,15 @@ Evaluation evaluate_on_cpu(const Operation& operation, Problem problem,
   const DeviceInfo cpu = describe_device(cpu_device);
   const std::size_t limit = default_memory_limit(available_host_bytes());
   problem.data = Place::device;
+  problem.objective = Objective::time;
   problem.memory_limit = limit;
   const Config config = look_up(load_stores("", cpu), operation, problem, cpu, limit).config;
   return Worker(options, cpu)
-      .evaluate(problem, Trial::of(operation, config), StoppingRule().prune_above_ms);
+      .run({Action::evaluate,
+            problem,
+            {Trial::of(operation, config)},
+            StoppingRule().prune_above_ms})
+      .evaluations.at(0);
 }
 
 std::string cpu_verdict(const Problem& problem, const Evaluation& on_gpu,

@@ -85,7 +85,7 @@ Machine survey(const DeviceInfo& device, const WorkerOptions& options) {
   Worker worker(options, device);
   const auto rate = [&](const MatrixOperation& operation, const Problem& problem,
                         double Work::*unit) {
-    const double time_ms = worker.ceiling_ms(problem);
+    const double time_ms = worker.require({Action::ceiling_ms, problem}).ceiling.value().time_ms;
     if (time_ms == 0) throw OutOfMemory(device.name + " is too full for a sweep: free some memory");
     return operation.work(problem).*unit / (time_ms / 1e3);
   };
@@ -93,7 +93,7 @@ Machine survey(const DeviceInfo& device, const WorkerOptions& options) {
   const MatrixOperation& gemm = gemm_operation();
   const Index gemm_side = device.is_gpu() ? 1024 : 512;
   return {.device = device,
-          .free_device_bytes = worker.free_bytes(),
+          .free_device_bytes = worker.require({Action::free_bytes}).free_bytes,
           .free_host_bytes = available_host_bytes(),
           .pcie_bytes =
               rate(transpose, streamed(square(transpose, "f32", 2048, device), mib), &Work::bytes),

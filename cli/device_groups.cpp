@@ -46,7 +46,7 @@ std::string DeviceGroups::ranks_note() const {
 }
 
 void DeviceGroups::work(const std::function<void()>& lead) {
-  for (std::size_t turn = 0; turn < turns(); ++turn) {
+  for (std::size_t turn = 0; turn < (take_turns_ ? groups_.size() : 1); ++turn) {
     const bool ours = !take_turns_ || turn == own_;
     if (ours && leads()) {
       lead();
@@ -54,7 +54,7 @@ void DeviceGroups::work(const std::function<void()>& lead) {
         if (info.rank != communicator_.rank()) release(communicator_, info.rank);
       }
     } else if (ours) {
-      serve_leader(communicator_, device(), topology_.ranks[communicator_.rank()].cores);
+      serve_leader(communicator_, device());
     }
     communicator_.gather("end a sweep");
   }

@@ -25,8 +25,8 @@ class DeviceGroups {
   std::filesystem::path folder(const Text& out) const;
   /// ", with 4 ranks", or nothing.
   std::string ranks_note() const;
-  /// How many sweeps follow each other, and so share a time budget.
-  std::size_t turns() const { return take_turns_ ? groups_.size() : 1; }
+  /// How many sweeps have yet to follow each other, from this rank's on. They share a time budget.
+  std::size_t turns_left() const { return take_turns_ ? groups_.size() - own_ : 1; }
 
   /// Runs `lead` on each group's leader, while the group's other ranks serve its trials.
   void work(const std::function<void()>& lead);

@@ -9,7 +9,7 @@
 #include "kernels/operations.hpp"
 #include "runtime/store/lookup.hpp"
 #include "tilewright/error.hpp"
-#include "tuner/search/recording.hpp"
+#include "tuner/replay/recording.hpp"
 
 namespace tilewright {
 namespace {

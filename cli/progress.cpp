@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdio>
-#include <numeric>
 
 namespace tilewright {
 namespace {
@@ -31,7 +31,7 @@ ProgressBar::~ProgressBar() {
 
 void ProgressBar::show(double fraction, const std::function<std::string()>& status) {
   if (!terminal_ && wall_.seconds() >= next_line_at_) line(status());
-  if (!terminal_ || fraction < drawn_fraction_ + 0.001) return;
+  if (!terminal_ || std::abs(fraction - drawn_fraction_) < 0.001) return;
   drawn_fraction_ = fraction;
   const std::string filled(static_cast<std::size_t>(bar_width * std::min(fraction, 1.0)), '#');
   // A line that wraps could not be erased.
@@ -45,40 +45,64 @@ void ProgressBar::line(const std::string& text) {
   drawn_fraction_ = -1;
 }
 
-SweepProgress::SweepProgress(const std::vector<Outcome>& outcomes) : bar_(seconds_between_lines) {
-  for (const Outcome& outcome : outcomes) planned_.push_back(outcome.planned);
+SweepProgress::SweepProgress(const std::vector<Task>& tasks) : bar_(seconds_between_lines) {
+  for (const Task& task : tasks) shares_.push_back({task.outcome.planned, task.search.seconds});
+}
+
+void SweepProgress::begin(std::optional<double> seconds) {
+  shares_.front().seconds = seconds;
+  began_ = wall_.seconds();
+  shown_ = 0;
 }
 
 void SweepProgress::evaluated(const Outcome& so_far) {
-  if (!so_far.evaluations.empty() && !so_far.evaluations.back().ok()) {
-    const Evaluation& last = so_far.evaluations.back();
-    bar_.line(fmt::format("{} {}: {}: {}", to_string(so_far.problem), to_string(last.config),
-                          to_string(last.status), last.reason));
+  if (so_far.planned > 0) shares_.front().evaluations = so_far.planned;  // A cost model may cut it.
+  for (; shown_ < so_far.evaluations.size(); ++shown_) {
+    const Evaluation& one = so_far.evaluations[shown_];
+    if (one.ok()) continue;
+    bar_.line(fmt::format("{} {}: {}: {}", to_string(so_far.problem), to_string(one.config),
+                          to_string(one.status), one.reason));
   }
-  const std::size_t done = so_far.evaluations.size();
-  bar_.show(static_cast<double>(before_this_problem_ + done) / total(so_far),
-            [&] { return count(so_far, done); });
+  const std::optional<double> left = seconds_left(so_far);
+  bar_.show(left ? wall_.seconds() / (wall_.seconds() + *left) : 0, [&] {
+    return left ? fmt::format("{:.0f} s left {}", *left, status(so_far)) : status(so_far);
+  });
 }
 
 void SweepProgress::finished(const Outcome& outcome) {
-  if (!bar_.on_terminal()) {
-    bar_.line(fmt::format(
-        "{}: {}", count(outcome, outcome.planned),
-        outcome.best ? format_milliseconds(outcome.best->timing.median_ms) : "no winner"));
+  shares_.front().evaluations = outcome.evaluations.size();
+  if (!bar_.on_terminal()) bar_.line(status(outcome) + (outcome.best ? "" : ": no winner"));
+  before_this_problem_ += outcome.evaluations.size();
+  measured_before_ += outcome.evaluations.size() - outcome.reused;
+  shares_.pop_front();
+}
+
+// The problem comes last, because a narrow terminal cuts the line short.
+std::string SweepProgress::status(const Outcome& outcome) const {
+  std::size_t total = before_this_problem_;
+  for (const Share& share : shares_) total += share.evaluations;
+  std::string text =
+      fmt::format("[{}/{}]", before_this_problem_ + outcome.evaluations.size(), total);
+  if (outcome.best) text += " best " + format_milliseconds(outcome.best->cost_ms()) + ",";
+  if (const std::optional<double> gain = outcome.gain())
+    text += fmt::format(" {:.2f}x the default,", *gain);
+  return text + " " + to_string(outcome.problem);
+}
+
+// Each problem ends with its budget, or with its evaluations at the pace so far.
+std::optional<double> SweepProgress::seconds_left(const Outcome& so_far) const {
+  const std::size_t measured = measured_before_ + so_far.evaluations.size() - so_far.reused;
+  const double pace = measured == 0 ? INFINITY : wall_.seconds() / static_cast<double>(measured);
+  double left = 0;
+  for (const Share& share : shares_) {
+    const bool current = &share == &shares_.front();
+    const std::size_t to_do = share.evaluations - (current ? so_far.evaluations.size() : 0);
+    if (to_do == 0) continue;
+    const double budget =
+        share.seconds.value_or(INFINITY) - (current ? wall_.seconds() - began_ : 0);
+    left += std::max(0.0, std::min(budget, pace * static_cast<double>(to_do)));
   }
-  before_this_problem_ += outcome.planned;
-  planned_.erase(planned_.begin());
-}
-
-std::string SweepProgress::count(const Outcome& outcome, std::size_t evaluations) const {
-  return fmt::format("[{}/{}] {}", before_this_problem_ + evaluations, total(outcome),
-                     to_string(outcome.problem));
-}
-
-// A cost model may have cut this problem's list short.
-std::size_t SweepProgress::total(const Outcome& outcome) const {
-  return std::accumulate(planned_.begin() + 1, planned_.end(),
-                         before_this_problem_ + outcome.planned);
+  return std::isinf(left) ? std::nullopt : std::optional(left);
 }
 
 }  // namespace tilewright

@@ -2,12 +2,13 @@
 #pragma once
 
 #include <cstddef>
+#include <deque>
 #include <functional>
 #include <string>
 #include <vector>
 
+#include "cli/sweep.hpp"
 #include "io/stopwatch.hpp"
-#include "tuner/tuner.hpp"
 
 namespace tilewright {
 
@@ -32,21 +33,33 @@ class ProgressBar {
   double drawn_fraction_ = -1;
 };
 
+/// Shows how far a sweep is, the best time of the problem at hand, and the time left.
 class SweepProgress {
  public:
-  /// With the evaluations that each problem is expected to get.
-  explicit SweepProgress(const std::vector<Outcome>& outcomes);
+  explicit SweepProgress(const std::vector<Task>& tasks);
 
+  /// The next problem begins, with that time budget.
+  void begin(std::optional<double> seconds);
   void evaluated(const Outcome& so_far);
   void finished(const Outcome& outcome);
 
  private:
-  std::string count(const Outcome& outcome, std::size_t evaluations) const;
-  std::size_t total(const Outcome& outcome) const;
+  /// What a problem is expected to take.
+  struct Share {
+    std::size_t evaluations;
+    std::optional<double> seconds;
+  };
+
+  std::string status(const Outcome& outcome) const;
+  std::optional<double> seconds_left(const Outcome& so_far) const;
 
   ProgressBar bar_;
-  std::vector<std::size_t> planned_;  ///< For this problem and those after it.
+  Stopwatch wall_;
+  std::deque<Share> shares_;  ///< Of this problem and those after it.
+  double began_ = 0;          ///< This problem.
+  std::size_t shown_ = 0;     ///< Of this problem's evaluations.
   std::size_t before_this_problem_ = 0;
+  std::size_t measured_before_ = 0;
 };
 
 }  // namespace tilewright

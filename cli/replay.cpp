@@ -9,8 +9,9 @@
 #include "cli/table.hpp"
 #include "tilewright/error.hpp"
 #include "tuner/evaluation_json.hpp"
-#include "tuner/search/recording.hpp"
-#include "tuner/search/replay.hpp"
+#include "tuner/replay/recording.hpp"
+#include "tuner/replay/replay.hpp"
+#include "tuner/replay/simulation.hpp"
 #include "user/t1/operation.hpp"
 
 namespace tilewright {
@@ -35,7 +36,7 @@ const std::vector<Evaluation>& choose(const Recordings& recordings, const Proble
 }  // namespace
 
 void replay(const std::string& path, const ProblemFlags& problem, SearchOptions search,
-            std::int64_t repeats, bool as_json) {
+            std::int64_t repeats, std::optional<int> compilers, bool as_json) {
   if (repeats < 1 || repeats > 10'000)
     throw InputError(fmt::format("--repeats is {}: give 1 to 10000", repeats));
   const Recordings recordings = read_recordings(path);
@@ -46,6 +47,8 @@ void replay(const std::string& path, const ProblemFlags& problem, SearchOptions 
     throw InputError(fmt::format(
         "every configuration in {} failed, so there is no best time to search for", path));
   }
+  if (compilers && !recorded.has_build_times())
+    throw InputError(path + " records no compile times: leave out --compilers");
   const Domain& domain = recorded.domain();
   if (const UserKernel* const kernel = problem.user_kernel()) {
     const python::Names names = kernel->file().names(kernel->problem().shape);
@@ -60,7 +63,8 @@ void replay(const std::string& path, const ProblemFlags& problem, SearchOptions 
   std::vector<Evaluation> first;
   double mean_score = 0;
   for (std::int64_t run = 0; run < repeats; ++run, ++search.seed) {
-    const std::vector<Evaluation> asked = recorded.run(search);
+    const std::vector<Evaluation> asked =
+        compilers ? simulate(recorded, search, *compilers).evaluations : recorded.run(search);
     const double best_ms = std::ranges::min(asked, {}, &Evaluation::cost_ms).cost_ms();
     mean_score +=
         std::isinf(best_ms) ? 0 : recorded.optimum_ms() / best_ms / static_cast<double>(repeats);

@@ -9,6 +9,6 @@ namespace tilewright {
 
 /// `tune --replay`: runs the search on recorded times, once for each of `repeats` successive seeds.
 void replay(const std::string& path, const ProblemFlags& problem, SearchOptions search,
-            std::int64_t repeats, bool as_json);
+            std::int64_t repeats, std::optional<int> compilers, bool as_json);
 
 }  // namespace tilewright

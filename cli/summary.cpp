@@ -9,7 +9,10 @@
 
 #include "cli/cpu_rival.hpp"
 #include "cli/table.hpp"
+#include "cli/user_summary.hpp"
+#include "tuner/measure/finals.hpp"
 #include "tuner/report/frontier.hpp"
+#include "tuner/report/influence.hpp"
 
 namespace tilewright {
 namespace {
@@ -32,7 +35,7 @@ std::string rate(const Task& task, double time_ms) {
 
 void print_winners(const std::vector<Task>& tasks) {
   std::vector<Row> rows = {
-      {"problem", "time", "95%", "rate", "of ceiling", "peak memory", "winner"}};
+      {"problem", "time", "95%", "rate", "of ceiling", "gain", "peak memory", "winner"}};
   std::set<std::string_view> caches;
   for (const Task& task : tasks) {
     const Outcome& outcome = task.outcome;
@@ -45,10 +48,11 @@ void print_winners(const std::vector<Task>& tasks) {
                         ? "-"
                         : fmt::format("{:.0f}% of {}", 100 * outcome.ceiling.time_ms / time,
                                       outcome.ceiling.name),
+                    outcome.gain() ? fmt::format("{:.2f}x", *outcome.gain()) : "-",
                     format_bytes(outcome.best->peak_bytes), to_string(outcome.best->config)});
   }
   if (rows.size() == 1) return;
-  fmt::print("Winners, {} (peak memory is what a call takes beside its operands)\n",
+  fmt::print("Winners, {} (gain is over the default, and peak memory is beside the operands)\n",
              fmt::join(caches, " and "));
   print_table(rows, "  ");
   for (const Task& task : tasks) {
@@ -114,38 +118,31 @@ void print_ladder(const Task& task, const DeviceInfo& device) {
   print_table(rows, "  ");
 }
 
-/// Lists the fastest configurations of a user's kernel, which has no variants to compare.
-void print_leaders(const Outcome& outcome) {
-  constexpr std::size_t most_rows = 10;
-  std::vector<Evaluation> sorted = outcome.evaluations;
-  std::ranges::stable_sort(sorted, {}, &Evaluation::cost_ms);
-  std::vector<Row> rows = {{"in the search", "registers", "spilled", "configuration"}};
-  std::map<std::string, std::vector<Evaluation>> failures;
-  for (const Evaluation& one : sorted) {
-    if (!one.ok()) failures[to_string(one.status)].push_back(one);
-    if (!one.ok() || rows.size() > most_rows) continue;
-    rows.push_back({format_milliseconds(one.cost_ms()), std::to_string(one.registers),
-                    format_bytes(one.spill_bytes), format_values(one.config)});
+/// Of the winning variant's parameters, those whose worst value costs 5% or more.
+void print_influences(const Outcome& outcome) {
+  std::vector<Evaluation> own = outcome.evaluations;
+  std::erase_if(own, [&](const Evaluation& one) {
+    return one.config.variant != outcome.best->config.variant;
+  });
+  std::vector<std::string> words;
+  for (const auto& [parameter, slowdown] : influences(own)) {
+    if (slowdown >= 1.05) words.push_back(fmt::format("{} {:.2f}x", parameter, slowdown));
   }
-  fmt::print("\nThe fastest of {} evaluations, by {} search. {}.\n", sorted.size(),
-             to_string(outcome.strategy),
-             outcome.reference == no_reference
-                 ? "No output was compared, so the result is marked as unchecked"
-                 : "Outputs were compared with the " + outcome.reference);
+  if (!words.empty())
+    fmt::print("  What mattered, by the cost of its worst value: {}.\n", fmt::join(words, ", "));
+}
+
+void print_energy(const Outcome& outcome) {
+  std::vector<Row> rows = {{"energy", "time", "power", "finalist"}};
+  for (const Evaluation& one : energy_frontier(
+           outcome.finalists.empty() ? std::vector{*outcome.best} : outcome.finalists)) {
+    rows.push_back({fmt::format("{:.4g} mJ", 1e3 * one.cost(Objective::energy)),
+                    format_milliseconds(one.cost_ms()),
+                    fmt::format("{:.0f} W", metric_or(one.metrics, metric::power, 0)),
+                    to_string(one.config)});
+  }
+  fmt::print("\nTime against energy for {}\n", to_string(outcome.problem));
   print_table(rows, "  ");
-  for (const auto& [status, group] : failures) {
-    fmt::print("  {} ended as {}, such as {}: {}\n", group.size(), status,
-               format_values(group[0].config), group[0].reason);
-  }
-  if (!outcome.at_ragged_sizes) return;
-  if (outcome.at_ragged_sizes->status == Status::verified) {
-    fmt::print("  The winner passed at ragged sizes too, so it may run at any size.\n");
-  } else if (outcome.fails_at_twice_the_size) {
-    fmt::print("  The winner may run only at this size, since it fails at twice that.\n");
-  } else {
-    fmt::print("  The winner may run only at whole multiples of this size: {}.\n",
-               outcome.at_ragged_sizes->reason);
-  }
 }
 
 void print_streams(const Outcome& outcome) {
@@ -199,10 +196,12 @@ void print_summary(const std::vector<Task>& tasks, const DeviceInfo& device) {
   for (const Task& task : tasks) {
     const Outcome& outcome = task.outcome;
     if (outcome.problem.is_users()) {
-      if (!outcome.refusal) print_leaders(outcome);
+      if (!outcome.refusal) print_user_summary(task);
     } else if (outcome.best && !outcome.problem.streamed()) {
       print_ladder(task, device);
     }
+    if (outcome.best && !outcome.problem.streamed()) print_influences(outcome);
+    if (outcome.best && outcome.problem.objective == Objective::energy) print_energy(outcome);
   }
   for (const Outcome& outcome : outcomes) {
     if (outcome.best && outcome.problem.streamed()) print_streams(outcome);

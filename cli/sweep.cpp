@@ -33,8 +33,9 @@ std::vector<Task> tasks_of(const SweepFlags& flags, const DeviceInfo& device, bo
   for (const ProblemFlags& part : flags.problem.by_operation()) {
     const auto owner = std::make_shared<ProblemFlags>(part);  // It owns a user's operation.
     const WorkerOptions worker = worker_options(flags, *owner, device);
-    for (const Problem& problem : flags.sweeps_by_default() ? default_sweep(survey(device, worker))
-                                                            : owner->problems(device, selection)) {
+    for (Problem problem : flags.sweeps_by_default() ? default_sweep(survey(device, worker))
+                                                     : owner->problems(device, selection)) {
+      problem.objective = parse_objective(flags.objective.value_or("time"));
       const Operation& operation =
           owner->op ? owner->operation(device) : find_operation(built_in, problem.op);
       const std::unique_ptr<Domain> domain =
@@ -81,11 +82,12 @@ void SweepFlags::add_to(Command& command) {
   command.add(
       {{"--strategy", &strategy, "auto (the default), exhaustive, random or guided"},
        {"--max-evals", &max_evaluations, "The most configurations to evaluate for a problem"},
-       {"--time-budget", &time_budget, "Stop searching after this long, such as 60s"},
+       {"--time-budget", &time_budget, "End after about this long, such as 60s"},
        {"--seed", &seed, "For random and guided search. Default: 0"},
        {"--timeout", &timeout,
         "Give one configuration up after this long. Default: 10m, or 1m for a T1 file"},
        {"--cache", &cache, "Time with a cold L2 (the default), or a warm one: cold or warm"},
+       {"--objective", &objective, "What to minimise: time (the default) or energy"},
        problem.unchecked_option()});
 }
 

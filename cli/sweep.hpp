@@ -19,6 +19,7 @@ struct SweepFlags {
   Text seed;
   Text timeout;
   Text cache;
+  Text objective;
   std::string origin;  ///< "sweep.json, entry 2: ", to put before an error.
 
   void add_to(Command& command);

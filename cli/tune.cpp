@@ -22,26 +22,44 @@ struct TuneFlags {
   Text out;
   Text replay;
   Text repeats;
+  Text compilers;
   bool fresh = false;
   bool dry_run = false;
+
+  std::optional<int> compiler_count() const {
+    if (!compilers) return std::nullopt;
+    const std::int64_t count = parse_integer(*compilers);
+    if (count < 1 || count > 1024)
+      throw InputError(fmt::format("--compilers is {}: give 1 to 1024", count));
+    return static_cast<int>(count);
+  }
 };
 
-void run_sweep(std::vector<Task>& tasks, const TuneFlags& flags, const DeviceGroups& groups) {
+/// `wall` has run since the command began, which is when the time budget did.
+void run_sweep(std::vector<Task>& tasks, const TuneFlags& flags, const DeviceGroups& groups,
+               const Stopwatch& wall) {
   const DeviceInfo& device = groups.device();
-  const std::filesystem::path folder = groups.folder(flags.out);
-  std::optional<Tuner> tuner(std::in_place, device,
-                             TunerOptions{folder, tasks[0].worker, flags.fresh, groups.group()});
+  std::optional<Tuner> tuner;
+  const auto start_tuner = [&](std::size_t first) {
+    tuner.emplace(device, TunerOptions{groups.folder(flags.out), tasks[first].worker, flags.fresh,
+                                       groups.group(), flags.compiler_count()});
+    for (std::size_t i = first + 1; i < tasks.size() && tasks[i].worker == tasks[first].worker; ++i)
+      tuner->expect(*tasks[i].operation, tasks[i].outcome.problem, tasks[i].selection,
+                    tasks[i].search);
+  };
+  start_tuner(0);
   fmt::print(stderr, "Tuning on {}{}\n", flags.common.device_line(device), groups.ranks_note());
-  SweepProgress display(outcomes_of(tasks));
   std::optional<double> budget = flags.sweep.search_options().seconds;
-  if (budget) *budget /= static_cast<double>(groups.turns());
-  const Stopwatch wall;
+  if (budget)
+    *budget =
+        wall.seconds() + (*budget - wall.seconds()) / static_cast<double>(groups.turns_left());
+  SweepProgress display(tasks);
   for (std::size_t i = 0; i < tasks.size(); ++i) {
     Task& task = tasks[i];
-    if (i > 0 && task.worker != tasks[i - 1].worker)
-      tuner.emplace(device, TunerOptions{folder, task.worker, flags.fresh, groups.group()});
+    if (i > 0 && task.worker != tasks[i - 1].worker) start_tuner(i);
     if (budget)
       task.search.seconds = (*budget - wall.seconds()) / static_cast<double>(tasks.size() - i);
+    display.begin(task.search.seconds);
     task.outcome = tuner->tune(*task.operation, task.outcome.problem, task.selection, task.search,
                                [&](const Outcome& so_far) { display.evaluated(so_far); });
     display.finished(task.outcome);
@@ -73,8 +91,10 @@ void tune(const TuneFlags& flags, Communicator& communicator) {
     if (flags.sweep.selection.given())
       throw InputError(
           "--replay takes the recorded space whole: leave out --variant, --set and --streams");
+    if (parse_objective(flags.sweep.objective.value_or("time")) != Objective::time)
+      throw InputError("--replay searches recorded times: leave out --objective");
     replay(*flags.replay, flags.sweep.problem, flags.sweep.search_options(),
-           parse_integer(flags.repeats.value_or("1")), flags.common.json);
+           parse_integer(flags.repeats.value_or("1")), flags.compiler_count(), flags.common.json);
     return;
   }
   if (flags.repeats) throw InputError("--repeats is for --replay alone: leave it out");
@@ -87,7 +107,7 @@ void tune(const TuneFlags& flags, Communicator& communicator) {
   std::vector<Task> tasks;
   groups.work([&] {
     tasks = plan_sweep(entries, device, false);
-    run_sweep(tasks, flags, groups);
+    run_sweep(tasks, flags, groups, wall);
   });
 
   const std::filesystem::path folder = groups.folder(flags.out);
@@ -125,6 +145,8 @@ Command tune_command() {
       {{"--replay", &flags->replay,
         "Search a recorded space, with no GPU: T4, a Kernel Tuner cache or a journal"},
        {"--repeats", &flags->repeats, "With --replay: give the mean score of this many seeds"},
+       {"--compilers", &flags->compilers,
+        "How many compile at once. Default: all cores but one. With --replay: simulate that many"},
        {"--out", &flags->out, "The folder for best.json and the journal. Default: your store"},
        {"--fresh", &flags->fresh, "Measure again what the journal already holds"},
        {"--dry-run", &flags->dry_run, "Only show the problems, their spaces and their plans"}},

@@ -6,6 +6,7 @@
 
 #include "cli/explanation.hpp"
 #include "device/arena.hpp"
+#include "tuner/evaluation_json.hpp"
 #include "tuner/report/frontier.hpp"
 
 namespace tilewright {
@@ -34,6 +35,9 @@ Json json_of(const Outcome& outcome) {
   json["best"] = outcome.best ? Json(*outcome.best) : Json();
   if (outcome.best)
     json.update({{"ceiling", outcome.ceiling.name}, {"ceiling_ms", outcome.ceiling.time_ms}});
+  if (outcome.baseline) json["baseline"] = *outcome.baseline;
+  if (const std::optional<double> gain = outcome.gain()) json["gain"] = *gain;
+  if (!outcome.evaluations.empty()) json["history"] = outcome.history;
   if (!outcome.reference.empty()) json["reference"] = outcome.reference;
   if (outcome.refusal) json["error"] = outcome.refusal->message;
   if (outcome.at_ragged_sizes) json["ragged"] = outcome.at_ragged_sizes->status == Status::verified;
@@ -51,10 +55,12 @@ Json counts(const std::vector<Outcome>& outcomes) {
   std::size_t evaluations = 0;
   std::size_t reused = 0;
   std::size_t right = 0;
+  std::size_t duplicates = 0;
   for (const Outcome& one : outcomes) {
     size += one.space_size;
     evaluations += one.evaluations.size();
     reused += one.reused;
+    duplicates += std::ranges::count_if(one.evaluations, &Evaluation::duplicate);
     right += std::ranges::count_if(one.evaluations, &Evaluation::ok);
   }
   return {
@@ -62,6 +68,7 @@ Json counts(const std::vector<Outcome>& outcomes) {
       {"space_size_is_exact", size <= 0x1p53 && std::ranges::all_of(outcomes, &Outcome::counted)},
       {"evaluations", evaluations},
       {"reused", reused},
+      {"duplicates", duplicates},
       {"failed", evaluations - right}};
 }
 
@@ -72,6 +79,11 @@ Json json_of(const std::vector<Task>& tasks, const DeviceInfo& device) {
   Json problems = Json::array();
   for (const Task& task : tasks) {
     problems.push_back(json_of(task.outcome));
+    if (const std::optional<Evaluation>& best = task.outcome.best) {
+      const Work work = task.operation->work(task.outcome.problem);
+      if (work.bytes > 0) problems.back()["gb_per_s"] = work.bytes / best->cost_ms() / 1e6;
+      if (work.flops > 0) problems.back()["tflop_per_s"] = work.flops / best->cost_ms() / 1e9;
+    }
     if (!task.on_cpu) continue;
     problems.back().update({{"cpu", *task.on_cpu},
                             {"cpu_wins", task.on_cpu->cost_ms() < task.outcome.best->cost_ms()}});

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "device/driver.hpp"
 
@@ -31,6 +32,19 @@ int nvml(const char* name, Arguments... arguments) {
   return function == nullptr ? -1 : reinterpret_cast<int (*)(Arguments...)>(function)(arguments...);
 }
 
+/// NVML's handle of the GPU, or null.
+void* nvml_device(const DeviceInfo& device) {
+  if (!device.is_gpu()) return nullptr;
+  static const int started = nvml("nvmlInit_v2");
+  // NVML numbers GPUs in its own order, whatever CUDA_VISIBLE_DEVICES says.
+  std::array<char, 32> bus{};
+  check(cudaDeviceGetPCIBusId(bus.data(), bus.size(), device.index), "cudaDeviceGetPCIBusId");
+  void* gpu = nullptr;
+  return started == success && nvml("nvmlDeviceGetHandleByPciBusId_v2", bus.data(), &gpu) == success
+             ? gpu
+             : nullptr;
+}
+
 }  // namespace
 
 void Conditions::add(const Conditions& other) {
@@ -52,17 +66,10 @@ std::string to_string(const Conditions& conditions) {
 }
 
 std::optional<Conditions> read_conditions(const DeviceInfo& device, int own_processes) {
-  if (!device.is_gpu()) return std::nullopt;
-  static const int started = nvml("nvmlInit_v2");
-  // NVML numbers GPUs in its own order, whatever CUDA_VISIBLE_DEVICES says.
-  std::array<char, 32> bus{};
-  check(cudaDeviceGetPCIBusId(bus.data(), bus.size(), device.index), "cudaDeviceGetPCIBusId");
-  void* gpu = nullptr;
+  void* const gpu = nvml_device(device);
   Conditions now;
-  if (started != success || nvml("nvmlDeviceGetHandleByPciBusId_v2", bus.data(), &gpu) != success ||
-      nvml("nvmlDeviceGetClockInfo", gpu, sm_clock, &now.sm_mhz) != success) {
+  if (gpu == nullptr || nvml("nvmlDeviceGetClockInfo", gpu, sm_clock, &now.sm_mhz) != success)
     return std::nullopt;
-  }
   nvml("nvmlDeviceGetClockInfo", gpu, memory_clock, &now.memory_mhz);
 
   unsigned long long reasons = 0;
@@ -77,6 +84,17 @@ std::optional<Conditions> read_conditions(const DeviceInfo& device, int own_proc
     now.other_processes = std::max(0, static_cast<int>(processes) - own_processes);
   }
   return now;
+}
+
+std::function<double()> energy_counter(const DeviceInfo& device) {
+  void* const gpu = nvml_device(device);
+  const auto joules = [gpu]() -> double {
+    unsigned long long millijoules = 0;
+    const int status = nvml("nvmlDeviceGetTotalEnergyConsumption", gpu, &millijoules);
+    return status == success ? static_cast<double>(millijoules) / 1e3 : NAN;
+  };
+  if (gpu == nullptr || std::isnan(joules())) return {};
+  return joules;
 }
 
 bool has_context(const DeviceInfo& device) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <set>
 #include <string>
@@ -26,6 +27,11 @@ std::string to_string(const Conditions& conditions);
 /// Samples the GPU through NVML, loaded on first use. Empty for a CPU, or where NVML cannot tell.
 /// `own_processes` is how many of Tilewright's processes use the GPU, including this one.
 std::optional<Conditions> read_conditions(const DeviceInfo& device, int own_processes);
+
+/// Returns a function that reads the joules which the whole card has used since its driver was
+/// loaded. The count advances about ten times a second. The function is empty for a CPU, and where
+/// NVML has no such counter.
+std::function<double()> energy_counter(const DeviceInfo& device);
 
 /// Whether this process has started CUDA on that GPU.
 bool has_context(const DeviceInfo& device);

@@ -71,7 +71,10 @@ std::string behaviour_hash(const Cubin& cubin) {
 std::int64_t static_shared_bytes(const Cubin& cubin) {
   const std::vector<Section> sections = sections_of(cubin);
   const auto own = std::ranges::find(sections, ".nv.shared." + cubin.symbol, &Section::name);
-  return own == sections.end() ? 0 : static_cast<std::int64_t>(own->bytes);
+  if (own == sections.end()) return 0;
+  // From sm_90 on, the section begins with the 1 KiB that CUDA reserves in every block.
+  const bool reserves = std::ranges::count(sections, ".nv.shared.reserved.0", &Section::name) > 0;
+  return std::max<std::int64_t>(0, static_cast<std::int64_t>(own->bytes) - (reserves ? 1024 : 0));
 }
 
 }  // namespace tilewright

@@ -30,7 +30,7 @@ void Communicator::send(int /*to*/, Tag /*tag*/, const std::string& /*text*/) {
   throw std::logic_error("a process alone has nobody to write to");
 }
 
-Communicator::Message Communicator::receive(Tag /*tag*/) {
+std::optional<Communicator::Message> Communicator::receive(Tag /*tag*/, double /*seconds*/) {
   throw std::logic_error("a process alone has nobody to hear from");
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -41,9 +42,10 @@ class Communicator {
   /// another rank is at a different step, which could otherwise deadlock.
   std::vector<std::string> gather(std::string_view step, const std::string& text = {});
 
-  /// Does not wait for the receiver, which may be this rank.
+  /// Does not wait for the receiver.
   virtual void send(int to, Tag tag, const std::string& text);
-  virtual Message receive(Tag tag);
+  /// Returns nothing if no message comes in time.
+  virtual std::optional<Message> receive(Tag tag, double seconds);
 
  protected:
   virtual std::vector<std::string> exchange(const std::string& text) { return {text}; }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <poll.h>
 #include <spawn.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -11,12 +12,21 @@
 #include <array>
 #include <cerrno>
 #include <climits>
+#include <cmath>
 #include <csignal>
 #include <cstring>
 
 namespace tilewright {
 
+namespace {
+
 constexpr int parent_socket = 3;
+
+int poll_timeout(double seconds) {
+  return static_cast<int>(std::clamp<double>(std::ceil(seconds * 1e3), 0, INT_MAX));
+}
+
+}  // namespace
 
 Channel Channel::to_parent() { return Channel(Descriptor(parent_socket)); }
 
@@ -32,8 +42,16 @@ void Channel::send(std::string_view line) {
 
 bool Channel::wait(double seconds) {
   pollfd watched = {.fd = socket_.get(), .events = POLLIN, .revents = 0};
-  const auto milliseconds = static_cast<int>(std::min<double>(seconds * 1e3, INT_MAX));
-  return !pending_.empty() || TEMP_FAILURE_RETRY(poll(&watched, 1, milliseconds)) != 0;
+  return !pending_.empty() || TEMP_FAILURE_RETRY(poll(&watched, 1, poll_timeout(seconds))) != 0;
+}
+
+void Channel::wait_for_any(const std::vector<const Channel*>& channels, double seconds) {
+  std::vector<pollfd> watched;
+  for (const Channel* const channel : channels) {
+    if (!channel->pending_.empty()) return;
+    watched.push_back({.fd = channel->socket_.get(), .events = POLLIN, .revents = 0});
+  }
+  TEMP_FAILURE_RETRY(poll(watched.data(), watched.size(), poll_timeout(seconds)));
 }
 
 std::optional<std::string> Channel::receive() {
@@ -66,7 +84,15 @@ ChildProcess::ChildProcess(const std::vector<std::string>& command) {
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, theirs.get(), parent_socket);
   posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO, STDOUT_FILENO);
-  const int error = posix_spawn(&pid_, arguments[0], &actions, nullptr, arguments.data(), environ);
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  sigset_t none;
+  sigemptyset(&none);
+  posix_spawnattr_setsigmask(&attributes, &none);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
+  const int error =
+      posix_spawn(&pid_, arguments[0], &actions, &attributes, arguments.data(), environ);
+  posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) {
     errno = error;
@@ -82,13 +108,31 @@ ChildProcess::~ChildProcess() {
 ChildProcess::Ending ChildProcess::end() {
   if (pid_ < 0) return {"has ended"};
   int status = 0;
-  kill(pid_, SIGKILL);
+  kill(-pid_, SIGKILL);
   TEMP_FAILURE_RETRY(waitpid(pid_, &status, 0));
   pid_ = -1;
   if (!WIFSIGNALED(status)) return {fmt::format("exited with status {}", WEXITSTATUS(status))};
   const int signal = WTERMSIG(status);
   return {fmt::format("was ended by a signal ({})", strsignal(signal)),
           signal == SIGKILL || signal == SIGTERM || signal == SIGINT || signal == SIGHUP};
+}
+
+void ChildProcess::pause() const { kill(-pid_, SIGSTOP); }
+
+void ChildProcess::resume() const { kill(-pid_, SIGCONT); }
+
+// SIGKILL as the parent-death signal would spare the rest of the group, and a paused process runs
+// no handler. SIGCONT does both: it wakes the process, whose handler then finds it has a new
+// parent.
+void end_with_parent() {
+  static const pid_t parent = getppid();
+  struct sigaction action = {};
+  action.sa_flags = SA_RESTART;
+  action.sa_handler = [](int) {
+    if (getppid() != parent) kill(getpgrp() == getpid() ? 0 : getpid(), SIGKILL);
+  };
+  sigaction(SIGCONT, &action, nullptr);
+  prctl(PR_SET_PDEATHSIG, SIGCONT);
 }
 
 }  // namespace tilewright

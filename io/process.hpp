@@ -28,13 +28,17 @@ class Channel {
   /// Returns nothing once the other side has closed the channel.
   std::optional<std::string> receive();
 
+  /// Waits until one of the channels has something to receive, or the time is up.
+  static void wait_for_any(const std::vector<const Channel*>& channels, double seconds);
+
  private:
   Descriptor socket_;
   std::string pending_;
 };
 
 /// A program started with `exec`, because neither CUDA nor OpenMP survives a bare `fork`. What it
-/// prints goes to standard error.
+/// prints goes to standard error. It leads a process group, so that whatever it starts in turn is
+/// stopped and killed with it.
 class ChildProcess {
  public:
   explicit ChildProcess(const std::vector<std::string>& command);
@@ -52,10 +56,16 @@ class ChildProcess {
 
   /// Kills it if it still runs.
   Ending end();
+  /// A paused process uses no CPU time until it is resumed.
+  void pause() const;
+  void resume() const;
 
  private:
   Channel channel_;
   pid_t pid_ = -1;
 };
+
+/// For a program that ChildProcess started: it and its process group end when its parent does.
+void end_with_parent();
 
 }  // namespace tilewright

@@ -14,6 +14,7 @@ class ConfigSelector {
   ConfigSelector(const ContextOptions& options, const DeviceInfo& device)
       : device_(device),
         own_kernels_only_(options.own_kernels_only),
+        objective_(options.objective),
         stores_(load_stores(options.configs, device)) {}
 
   /// The variants that accept these very arguments, since a shape says nothing of a view's stride
@@ -30,14 +31,18 @@ class ConfigSelector {
     return names;
   }
 
-  Choice choose(const MatrixOperation& operation, const Problem& problem, std::size_t limit,
+  Objective objective() const { return objective_; }
+
+  Choice choose(const MatrixOperation& operation, Problem problem, std::size_t limit,
                 const std::vector<std::string>& variants) const {
+    problem.objective = objective_;
     return look_up(stores_, operation, problem, device_, limit, variants);
   }
 
  private:
   const DeviceInfo& device_;
   bool own_kernels_only_;
+  Objective objective_;
   std::vector<NamedStore> stores_;
 };
 

@@ -19,6 +19,7 @@ class Runtime {
   static Runtime& of(Context& context);
   Device& device() const { return *device_; }
   const std::string& named_store() const { return named_store_; }
+  Objective objective() const { return selector_.objective(); }
   /// Where operations that are made from users' code stay alive.
   std::vector<std::unique_ptr<MatrixOperation>>& own_operations() { return own_operations_; }
 
@@ -27,8 +28,7 @@ class Runtime {
   void watch(const std::shared_ptr<const MatrixOperation>& operation) { cache_.watch(operation); }
 
   /// The arguments must have been validated. The operation and the text of `dtype` must last as
-  /// long
-  /// as the runtime, unless the operation is watched.
+  /// long as the runtime, unless the operation is watched.
   Run run(const MatrixOperation& operation, std::string_view dtype, const Arguments& arguments,
           OptionalStream callers_stream);
   /// Of the last call.

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "device/gpu_monitor.hpp"
+#include "runtime/core/metrics.hpp"
 #include "runtime/core/problem.hpp"
 #include "runtime/streaming/timeline.hpp"
 #include "tuner/measure/sampling.hpp"
@@ -38,6 +39,12 @@ struct Evaluation {
   std::string bottleneck{};  ///< Set only for host data.
   std::optional<Conditions> conditions{};
   Timeline timeline{};
+  Metrics metrics{};
+  std::string occupancy_limit{};  ///< What keeps more of a user's blocks off a multiprocessor.
+  /// A hash of a user's machine code and launch geometry. Empty where that is not known.
+  std::string code_id{};
+  bool duplicate = false;    ///< It was not run, and has the result of another with its `code_id`.
+  double build_seconds = 0;  ///< 0 if it had no build of its own.
 
   bool ok() const { return status == Status::ok; }
   /// A kill or a lack of memory depends on the machine's state, so the trial may pass another time.
@@ -47,9 +54,22 @@ struct Evaluation {
     return status == Status::incorrect || status == Status::failed ||
            status == Status::compile_failed;
   }
-  /// The objective that a search minimises.
+  /// The median time, which is infinite for a failure.
   double cost_ms() const {
     return ok() ? timing.median_ms : std::numeric_limits<double>::infinity();
+  }
+  /// What a search minimises. A configuration that was pruned has no energy, and so ranks last.
+  double cost(Objective objective) const {
+    if (!ok() || objective == Objective::time) return cost_ms();
+    return metric_or(metrics, metric::energy, std::numeric_limits<double>::infinity());
+  }
+  /// Takes over what only the search finds out, for a result that was measured again.
+  void keep_build_of(const Evaluation& searched) {
+    registers = searched.registers;
+    spill_bytes = searched.spill_bytes;
+    occupancy_limit = searched.occupancy_limit;
+    code_id = searched.code_id;
+    metrics.insert(searched.metrics.begin(), searched.metrics.end());
   }
   bool dropped_early() const { return timing.samples == 1; }
 };

@@ -10,20 +10,52 @@
 
 namespace tilewright {
 
-constexpr int runs_in_a_final = 12;  // The fewest runs of each finalist.
+namespace {
+
 constexpr int least_ragged_sizes = 3;
-constexpr double seconds_always_granted = 2;
+constexpr double seconds_always_granted = 0.3;  // For timing the finalists, whatever the budget.
+
+/// Rough durations of the steps, in seconds. They follow the counts in evaluator.cpp and
+/// finals.cpp.
+struct Durations {
+  explicit Durations(const Outcome& outcome) {
+    const bool users = outcome.problem.is_users();
+    // A trial is a check, a warm-up and at least three samples.
+    const double trial = std::max(outcome.trial_seconds, 5 * outcome.best.value().cost_ms() / 1e3);
+    verify = trial + (users ? 0.4 : 0.02 + outcome.data_seconds);
+    measure = 2.5 * trial + (outcome.problem.objective == Objective::energy ? 0.8 : 0);
+    // Each of the other sizes needs inputs and a reference, and the worker must end afterwards.
+    other_sizes =
+        users && outcome.reference != no_reference ? 0.3 + 4 * (outcome.data_seconds + trial) : 0;
+  }
+
+  double verify = 0;   ///< For each finalist.
+  double measure = 0;  ///< For each finalist, and for the ceiling.
+  double other_sizes = 0;
+};
+
+}  // namespace
+
+double FinalRound::expected_seconds(const Outcome& outcome) {
+  const Durations steps(outcome);
+  const auto finalists =
+      static_cast<double>(choose_finalists(outcome.evaluations, outcome.problem.objective).size());
+  return finalists * (steps.verify + steps.measure) + steps.measure + steps.other_sizes;
+}
 
 void FinalRound::run() {
-  outcome_.best.reset();
-  if (default_is_outvoted()) return;
+  if (default_is_outvoted()) return outcome_.best.reset();
   for (bool settled = false; !settled;) {
-    const std::vector<Evaluation> leaders = choose_finalists(outcome_.evaluations);
+    std::vector<Evaluation> leaders = choose_finalists(outcome_.evaluations, limited_.objective);
     outcome_.finalists.clear();
     outcome_.best.reset();
     if (leaders.empty()) return;
     outcome_.best = leaders[0];
     outcome_.timed_anew = cache_.is_new(leaders[0].config);
+    const Durations steps(outcome_);
+    while (leaders.size() > 1 &&
+           static_cast<double>(leaders.size()) * (steps.verify + steps.measure) > spare_seconds())
+      leaders.pop_back();
     settled = verify(leaders) && measure(leaders);
   }
   if (limited_.is_users() && outcome_.reference != no_reference) check_other_sizes();
@@ -34,13 +66,37 @@ Evaluation& FinalRound::searched(const Config& config) {
   return *std::ranges::find(outcome_.evaluations, config, &Evaluation::config);
 }
 
-bool FinalRound::fits_the_budget(std::size_t finalists) const {
-  return runs_in_a_final * static_cast<double>(finalists) * outcome_.best->cost_ms() / 1e3 <=
-         std::max(seconds_always_granted, seconds_left_);
+double FinalRound::spare_seconds() const {
+  return std::max(seconds_always_granted, seconds_left_() - Durations(outcome_).other_sizes);
 }
 
+bool FinalRound::fits_the_budget(std::size_t finalists) const {
+  return static_cast<double>(finalists) * Durations(outcome_).measure <= spare_seconds();
+}
+
+// Duplicates have the same code, so the same fault. They must not move up and get another chance.
 void FinalRound::reject(const Evaluation& failure) {
-  cache_.record_search(searched(failure.config) = failure);
+  const std::string code_id = searched(failure.config).code_id;
+  for (Evaluation& one : outcome_.evaluations) {
+    if (one.config != failure.config && (code_id.empty() || one.code_id != code_id)) continue;
+    Evaluation rejected = failure;
+    rejected.config = one.config;
+    rejected.code_id = code_id;
+    rejected.duplicate = one.duplicate;
+    if (outcome_.baseline && outcome_.baseline->config == one.config) outcome_.baseline = rejected;
+    cache_.record_search(one = rejected);
+  }
+}
+
+// If one of them goes wrong, only that one is returned. If the worker fails, all are.
+std::vector<Evaluation> FinalRound::compare(const std::vector<Evaluation>& finalists) {
+  TrialRequest request = {Action::compare, limited_};
+  request.seconds = std::min(request.seconds, spare_seconds());
+  for (const Evaluation& one : finalists) request.trials.push_back(trial(one.config));
+  TrialResult result = worker_.run(request);
+  if (result.evaluations.at(0).ok()) outcome_.ceiling = result.ceiling.value();
+  for (Evaluation& one : result.evaluations) one.keep_build_of(searched(one.config));
+  return result.evaluations;
 }
 
 // Agreeing with the default shows nothing if the default is the one that is wrong.
@@ -53,8 +109,12 @@ bool FinalRound::default_is_outvoted() {
     if (one.status == Status::incorrect) against.push_back(trial(one.config));
   }
   if (against.size() <= with_the_default) return false;
-  const std::vector<Config> group =
-      worker_.largest_dissent(limited_, against, with_the_default + 1);
+  const std::vector<Config> group = worker_
+                                        .require({.action = Action::largest_dissent,
+                                                  .problem = limited_,
+                                                  .trials = against,
+                                                  .quorum = static_cast<int>(with_the_default) + 1})
+                                        .dissenters;
   if (group.size() <= with_the_default) return false;
   outcome_.refusal = {
       fmt::format(
@@ -72,8 +132,9 @@ bool FinalRound::verify(const std::vector<Evaluation>& leaders) {
   for (const Evaluation& leader : leaders) {
     const std::string key = cache_.key(leader.config) + "/verified";
     if (verified_.contains(leader.config) || cache_.find(key) != nullptr) continue;
-    Evaluation result = worker_.verify(limited_, trial(leader.config));
-    if (result.interrupted()) result = worker_.verify(limited_, trial(leader.config));
+    const TrialRequest request = {Action::verify, limited_, {trial(leader.config)}};
+    Evaluation result = worker_.run(request).evaluations.at(0);
+    if (result.interrupted()) result = worker_.run(request).evaluations.at(0);
     if (result.status == Status::verified) {
       verified_.insert(leader.config);
       cache_.record(key, result);
@@ -88,12 +149,9 @@ bool FinalRound::verify(const std::vector<Evaluation>& leaders) {
 }
 
 bool FinalRound::measure(const std::vector<Evaluation>& leaders) {
-  std::vector<Trial> trials;
   Hash finalists;  // A final result is reused only with the same finalists, from the same search.
-  for (const Evaluation& leader : leaders) {
-    trials.push_back(trial(leader.config));
+  for (const Evaluation& leader : leaders)
     finalists.add(cache_.key(leader.config)).add(format_value(leader.cost_ms()));
-  }
   const auto final_key = [&](const Config& config) {
     return cache_.key(config) + "/final/" + finalists.hex();
   };
@@ -107,16 +165,12 @@ bool FinalRound::measure(const std::vector<Evaluation>& leaders) {
   const bool is_known = results.size() == leaders.size();
   if (!is_known) {
     if (!fits_the_budget(leaders.size())) return outcome_.timed_anew || time_the_winner_again();
-    results = worker_.compare(limited_, trials);
+    results = compare(leaders);
     if (!results[0].ok()) return time_each_alone(results);
-    for (std::size_t i = 0; i < results.size(); ++i) {
-      results[i].registers = leaders[i].registers;
-      results[i].spill_bytes = leaders[i].spill_bytes;
-      cache_.record_final(final_key(leaders[i].config), results[i]);
-    }
+    for (const Evaluation& one : results) cache_.record_final(final_key(one.config), one);
   }
   outcome_.finalists = results;
-  outcome_.best = choose_winner(results);
+  outcome_.best = choose_winner(results, limited_.objective);
   outcome_.timed_anew = !is_known;
   return !is_known || time_the_winner_again();
 }
@@ -128,7 +182,7 @@ bool FinalRound::time_each_alone(std::vector<Evaluation> results) {
   std::set<Config> timed;
   bool all_passed = true;
   for (Evaluation& one : results) {
-    if (results.size() > 1) one = worker_.compare(limited_, {trial(one.config)}).at(0);
+    if (results.size() > 1) one = compare({one}).at(0);
     if (one.ok()) timed.insert(one.config);
     if (one.interrupted()) one = searched(one.config);
     if (!one.ok()) reject(one);
@@ -136,7 +190,7 @@ bool FinalRound::time_each_alone(std::vector<Evaluation> results) {
   }
   if (!all_passed) return false;
   outcome_.finalists = results;
-  outcome_.best = choose_winner(results);
+  outcome_.best = choose_winner(results, limited_.objective);
   outcome_.timed_anew =
       timed.contains(outcome_.best->config) || cache_.is_new(outcome_.best->config);
   return true;
@@ -147,7 +201,7 @@ bool FinalRound::time_each_alone(std::vector<Evaluation> results) {
 bool FinalRound::time_the_winner_again() {
   if (!fits_the_budget(1)) return true;
   Evaluation& best = *outcome_.best;
-  const Evaluation again = worker_.compare(limited_, {trial(best.config)}).at(0);
+  const Evaluation again = compare({best}).at(0);
   if (again.interrupted()) return true;
   if (!again.ok()) {
     reject(again);
@@ -155,6 +209,7 @@ bool FinalRound::time_the_winner_again() {
   }
   best.timing = again.timing;
   best.conditions = again.conditions;
+  best.metrics = again.metrics;
   outcome_.timed_anew = true;
   return true;
 }
@@ -164,8 +219,14 @@ void FinalRound::check_other_sizes() {
   const auto check_at = [&](const char* name, const std::vector<Shape>& sizes, int least) {
     const std::string key = cache_.key(best.config) + name;
     if (const Evaluation* const known = cache_.find(key)) return *known;
-    Evaluation result =
-        worker_.check_at(limited_, trial(best.config), sizes, least, best.cost_ms());
+    Evaluation result = worker_
+                            .run({.action = Action::check_at,
+                                  .problem = limited_,
+                                  .trials = {trial(best.config)},
+                                  .sizes = sizes,
+                                  .quorum = least,
+                                  .seconds = 50 * best.cost_ms() / 1e3})
+                            .evaluations.at(0);
     if (!result.interrupted()) cache_.record(key, result);
     return result;
   };
@@ -184,7 +245,8 @@ void FinalRound::find_best_native() {
   std::erase_if(ours, [&](const Evaluation& one) {
     return !one.ok() || operation_.is_vendor_library(one.config);
   });
-  std::ranges::stable_sort(ours, {}, &Evaluation::cost_ms);
+  std::ranges::stable_sort(ours, {},
+                           [&](const Evaluation& one) { return one.cost(limited_.objective); });
   const auto first =
       std::ranges::find_if(ours, [&](const Evaluation& one) { return verify({one}); });
   if (first != ours.end()) outcome_.best_native = *first;

@@ -2,7 +2,9 @@
 
 #include <set>
 
+#include "tuner/outcome.hpp"
 #include "tuner/trial_cache.hpp"
+#include "tuner/worker/worker.hpp"
 
 namespace tilewright {
 
@@ -10,23 +12,30 @@ namespace tilewright {
 /// configurations get a stricter check before they are timed against each other.
 class FinalRound {
  public:
-  /// The references must outlive it. `seconds_left` is what remains of the problem's time budget.
+  /// The references must outlive it. `seconds_left` gives what remains of the problem's time
+  /// budget.
   FinalRound(const Operation& operation, const Problem& limited, Worker& worker, TrialCache& cache,
-             Outcome& outcome, double seconds_left)
+             Outcome& outcome, std::function<double()> seconds_left)
       : operation_(operation),
         limited_(limited),
         worker_(worker),
         cache_(cache),
         outcome_(outcome),
-        seconds_left_(seconds_left) {}
+        seconds_left_(std::move(seconds_left)) {}
 
   /// Fills in the outcome's finalists and its winner, or else its refusal.
   void run();
 
+  /// About how long it would take for the search so far.
+  static double expected_seconds(const Outcome& outcome);
+
  private:
   Trial trial(const Config& config) const { return Trial::of(operation_, config); }
   Evaluation& searched(const Config& config);
+  /// What the budget leaves for finalists, after the checks that no budget skips.
+  double spare_seconds() const;
   bool fits_the_budget(std::size_t finalists) const;
+  std::vector<Evaluation> compare(const std::vector<Evaluation>& finalists);
   void reject(const Evaluation& failure);
 
   bool default_is_outvoted();
@@ -43,7 +52,7 @@ class FinalRound {
   Worker& worker_;
   TrialCache& cache_;
   Outcome& outcome_;
-  double seconds_left_;
+  std::function<double()> seconds_left_;
   std::set<Config> verified_;
 };
 

@@ -46,6 +46,7 @@ std::vector<JournalLine> parse_journal(std::string_view text) {
                        json.value("final", false), json.at("source_hash"), json.at("toolchain")});
       if (json.contains("rank")) lines.back().rank = json["rank"].get<int>();
       lines.back().checker = json.value("checker", 1);
+      if (json.contains("history")) lines.back().history = json["history"].get<History>();
     } catch (const std::exception&) {
       // What the line held is measured again.
     }
@@ -100,6 +101,8 @@ std::vector<Shape> Journal::rejected_at(const Config& config,
 }
 
 void Journal::append(const JournalLine& line) {
+  remember(line);
+  if (path_.empty()) return;
   Json json = {{"version", journal_version}, {"key", line.key}, {"timing", to_string(line.cache)}};
   if (line.of_final) json["final"] = true;
   to_json(json, line.problem);
@@ -107,8 +110,8 @@ void Journal::append(const JournalLine& line) {
   json.update({{"source_hash", line.source_hash}, {"toolchain", line.toolchain}});
   if (line.rank) json["rank"] = *line.rank;
   json["checker"] = line.checker;
+  if (line.history) json["history"] = *line.history;
   append_line(path_, one_line(json));
-  remember(line);
 }
 
 }  // namespace tilewright

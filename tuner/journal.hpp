@@ -9,6 +9,7 @@
 
 #include "runtime/core/operation.hpp"
 #include "tuner/evaluation.hpp"
+#include "tuner/history.hpp"
 
 namespace tilewright {
 
@@ -31,9 +32,10 @@ struct JournalLine {
   std::string toolchain{};
   std::optional<int> rank{};  ///< The rank that measured it, if several tuned together.
   int checker = checker_version;
+  std::optional<History> history{};  ///< On the line that ends a tuning, which has its winner.
 
   bool of_search() const {
-    return !of_final && !key.ends_with("/predicted") && !key.ends_with("/traced") &&
+    return !of_final && !history && !key.ends_with("/predicted") && !key.ends_with("/traced") &&
            !key.ends_with("/verified") && !key.ends_with("/ragged");
   }
 };
@@ -44,6 +46,8 @@ std::vector<JournalLine> parse_journal(std::string_view text);
 /// `journal.jsonl`: a line for each evaluation, appended as soon as it is known.
 class Journal {
  public:
+  /// This one is kept in memory alone.
+  Journal() = default;
   explicit Journal(const std::filesystem::path& folder);
 
   /// The latest evaluation under the key, or null. A rejection by an older checker is ignored.

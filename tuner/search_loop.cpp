@@ -3,170 +3,188 @@
 #include <algorithm>
 #include <cmath>
 
+#include "io/stopwatch.hpp"
+#include "tuner/shortlist.hpp"
+
 namespace tilewright {
+namespace {
 
+// A configuration is pruned if its first run takes this many times as long as the best. A slower
+// one may draw less power, so there is more room where energy counts.
 constexpr double prune_factor = 2;
-constexpr std::size_t compilations_per_core = 4;
-constexpr double long_problem_ms = 500;
-constexpr std::size_t shortlist_size = 3;
+constexpr double prune_factor_for_energy = 4;
 
-SearchLoop::SearchLoop(const Setting& setting, const SearchOptions& search,
-                       TrialScheduler& scheduler, TrialCache& cache, Outcome& outcome)
-    : setting_(setting),
-      search_(search),
+// A build is a straggler after this many times what the model expects, and at least that long.
+constexpr double straggler_factor = 4;
+constexpr double least_straggler_seconds = 5;
+
+constexpr double most_pending_per_compiler = 4;
+constexpr double least_generations = 5;
+constexpr double tick_seconds = 0.25;  // The longest wait, so that progress is shown meanwhile.
+
+}  // namespace
+
+SearchLoop::SearchLoop(const TrialPipeline::Setting& setting, SearchOptions search,
+                       Scheduler& scheduler, TrialCache& cache, Outcome& outcome)
+    : clock_(setting.clock),
+      search_(std::move(search)),
       scheduler_(scheduler),
       cache_(cache),
       outcome_(outcome),
-      compilations_(setting.operation, setting.limited) {}
+      pipeline_(setting, scheduler, outcome.history) {}
 
-void SearchLoop::run(const Domain& domain) {
-  const std::vector<Config> few = shortlist(domain);
-  outcome_.ranked = !few.empty();
-  if (outcome_.ranked) {
-    search_.strategy = Strategy::exhaustive;
-    search(*listed_domain(few));
-  } else {
-    search(domain);
+void SearchLoop::run(const Domain& domain, const Progress& progress,
+                     const std::function<double()>& reserve) {
+  progress_ = progress;
+  reserve_ = reserve;
+  default_ = domain.config(domain.at(0));
+  try {
+    const std::vector<Config> few =
+        shortlist(domain, search_, pipeline_, cache_, [&] { progress(outcome_); });
+    outcome_.ranked = !few.empty();
+    if (outcome_.ranked) search_.strategy = Strategy::exhaustive;
+    outcome_.ranked ? search(*listed_domain(few)) : search(domain);
+  } catch (const LoadFailure&) {
+    pipeline_.cancel();
+    outcome_.evaluations.clear();
+    outcome_.reused = 0;
+    outcome_.best = outcome_.baseline = std::nullopt;
+    scheduler_.trials.end_search();
+    throw;
   }
-  outcome_.excluded_ranks = scheduler_.end_search();
-}
-
-double SearchLoop::seconds_left() const {
-  return search_.seconds.value_or(INFINITY) - setting_.wall.seconds();
-}
-
-double SearchLoop::prune_above_ms() const {
-  return outcome_.best ? prune_factor * outcome_.best->cost_ms() : StoppingRule().prune_above_ms;
-}
-
-const Evaluation* SearchLoop::recall(const Config& config) const {
-  return cache_.recall(config, prune_above_ms());
-}
-
-// Returns the configurations that the cost model ranks best, or none if the problem runs quickly
-// enough to be searched directly.
-std::vector<Config> SearchLoop::shortlist(const Domain& domain) {
-  if (search_.strategy != Strategy::automatic || !search_.may_rank ||
-      !setting_.limited.streamed() || domain.size() <= shortlist_size)
-    return {};
-  std::vector<Config> space;
-  while (static_cast<double>(space.size()) < domain.size())
-    space.push_back(domain.config(domain.at(space.size())));
-  predict(space.front());
-  while (scheduler_.busy()) collect_prediction();
-  const double default_ms = predicted_ms_.at(space.front());
-  if (default_ms < long_problem_ms || std::isinf(default_ms)) return {};
-
-  outcome_.planned = shortlist_size;
-  compilations_.end(
-      scheduler_.local().compilers.compile(setting_.limited, compilations_.begin(space)));
-  auto next = space.begin() + 1;
-  for (; next != space.end() && seconds_left() > setting_.wall.seconds(); ++next) {
-    setting_.progress(outcome_);
-    predict(*next);
-    while (!scheduler_.can_submit()) collect_prediction();
-  }
-  while (scheduler_.busy()) collect_prediction();
-  space.erase(next, space.end());
-  std::ranges::stable_sort(space, {}, [&](const Config& one) { return predicted_ms_.at(one); });
-  space.resize(std::min(space.size(), shortlist_size));
-  return space;
-}
-
-// Predictions are journalled, so that a resumed run has the same shortlist.
-void SearchLoop::predict(const Config& config) {
-  const Evaluation* const known = cache_.find(cache_.key(config) + "/predicted");
-  if (known != nullptr && known->status == Status::predicted) {
-    predicted_ms_[config] = known->timing.median_ms;
-    return;
-  }
-  scheduler_.submit({Action::predict, setting_.limited, {Trial::of(setting_.operation, config)}});
-}
-
-void SearchLoop::collect_prediction() {
-  const TrialResult reply = scheduler_.collect();
-  const Evaluation& result = reply.evaluations.at(0);
-  cache_.record(cache_.key(result.config) + "/predicted", result, reply.rank);
-  predicted_ms_[result.config] =
-      result.status == Status::predicted ? result.timing.median_ms : INFINITY;
+  outcome_.excluded_ranks = scheduler_.trials.end_search();
+  std::ranges::sort(outcome_.evaluations, {},
+                    [&](const Evaluation& one) { return order_.at(one.config); });
+  History& history = outcome_.history;
+  history.waiting_seconds =
+      std::max(0.0, clock_() - history.setup_seconds - history.measuring_seconds);
 }
 
 void SearchLoop::search(const Domain& domain) {
   outcome_.planned = search_.planned(domain);
   if (search_.strategy_for(domain) == Strategy::guided)
-    search_.first_points = cache_.measured_by_several_ranks(domain);
+    search_.first_points = cache_.known_points(domain);
   strategy_ = make_search(domain, search_);
-  while (propose(domain)) {
-    while (!scheduler_.can_submit()) collect();
+  while (true) {
+    pipeline_.feed_devices();
+    while (may_propose()) {
+      propose(domain);
+      pipeline_.feed_devices();
+    }
+    const bool all_done =
+        pending_.empty() && (closed_ || outcome_.evaluations.size() >= outcome_.planned);
+    if (pipeline_.loaded() && (all_done || out_of_time())) break;
+    advance(tick_seconds);
+    abandon_stragglers();
   }
-  while (scheduler_.busy()) collect();
+
+  // Killing a trial costs the final round a new worker, so those that run get time to end.
+  pipeline_.drain();
+  const double at_the_latest = deadline() + outcome_.history.setup_seconds / 2;
+  while (pipeline_.pending() > 0 && clock_() < at_the_latest) advance(at_the_latest - clock_());
+  pipeline_.cancel();
   strategy_.reset();  // It must not outlive the domain.
 }
 
-// Returns false once the space is exhausted or a budget is spent.
-bool SearchLoop::propose(const Domain& domain) {
+double SearchLoop::deadline() const {
+  const double budget = search_.seconds.value_or(INFINITY);
+  return budget - std::min(reserved_seconds_, budget / 2);
+}
+
+// However short the budget, the first configuration is evaluated.
+bool SearchLoop::out_of_time() const {
+  return has_first_result_ && clock_() + pipeline_.mean_trial_seconds() >= deadline();
+}
+
+bool SearchLoop::may_propose() const {
   const std::size_t proposed = outcome_.evaluations.size() + pending_.size();
-  const std::optional<Point> point = proposed < outcome_.planned ? strategy_->next() : std::nullopt;
-  if (!point) return false;
+  if (closed_ || proposed >= outcome_.planned || !pipeline_.has_room()) return false;
+  double depth = most_pending_per_compiler * static_cast<double>(scheduler_.builds.compilers());
+  if (strategy_->learns()) {
+    // A proposal cannot learn from those that are pending, so there are no more of them than keep
+    // the devices busy. A small budget of evaluations is also spread over several generations.
+    depth = std::min(depth, pipeline_.useful_depth());
+    if (search_.max_evaluations && proposed >= random_starts) {
+      depth = std::min(depth, std::max(static_cast<double>(scheduler_.trials.devices()),
+                                       static_cast<double>(outcome_.planned) / least_generations));
+    }
+  }
+  return static_cast<double>(pending_.size()) < depth;
+}
+
+std::optional<Point> SearchLoop::next_point() {
+  const Stopwatch thinking;
+  std::optional<Point> point = patient_ ? std::nullopt : strategy_->next(deadline() - clock_());
+  outcome_.history.model_seconds += thinking.seconds();
+  if (point) return point;
+  patient_ = true;
+  if (abandoned_.empty()) return std::nullopt;
+  point = abandoned_.front();
+  abandoned_.pop_front();
+  return point;
+}
+
+void SearchLoop::propose(const Domain& domain) {
+  const std::optional<Point> point = next_point();
+  closed_ = !point;
+  if (closed_) return;
   const Config config = domain.config(*point);
-  if (const Evaluation* const known = recall(config)) {
-    ++outcome_.reused;
-    accept(*point, *known);
-    return true;
-  }
-  if (proposed > 0 && seconds_left() <= 0) return false;
-
-  const Evaluation* const compiled = compilations_.find(config);
-  if (compiled != nullptr && !compiled->ok()) {
-    cache_.record_search(*compiled);
-    accept(*point, *compiled);
-    return true;
-  }
-  TrialRequest request = {Action::evaluate,
-                          setting_.limited,
-                          {Trial::of(setting_.operation, config)},
-                          prune_above_ms()};
-  if (compiled == nullptr) request.to_compile = compilations_.begin(batch_from(config, domain));
+  const Evaluation* const known = cache_.recall(config, pipeline_.prune_above_ms);
+  closed_ = known == nullptr && !order_.empty() && clock_() >= deadline();
+  if (closed_) return;
+  order_.emplace(config, order_.size());
   pending_[config] = *point;
-  scheduler_.submit(std::move(request));
-  return true;
+  if (known == nullptr) return pipeline_.submit(config, Action::evaluate);
+  ++outcome_.reused;
+  pipeline_.remember(*known);
+  accept(*known);
 }
 
-// Each rank compiles a batch of its own, and finds those of the others in the cache on disk.
-std::vector<Config> SearchLoop::batch_from(const Config& config, const Domain& domain) const {
-  // Speculative compilation is worthwhile only on cores that would otherwise be idle.
-  const std::size_t room = scheduler_.local().compilers.size() *
-                           (strategy_->knows_its_path() ? compilations_per_core : 1);
-  const std::size_t left = outcome_.planned - outcome_.evaluations.size() - pending_.size();
-  std::vector<Config> batch = {config};
-  for (const Point& point :
-       strategy_->likely_next(std::min(room + compilations_.under_way(), left) - 1)) {
-    if (batch.size() == room) break;
-    if (Config next = domain.config(point); !compilations_.begun(next) && recall(next) == nullptr)
-      batch.push_back(std::move(next));
+void SearchLoop::advance(double seconds) {
+  const std::vector<TrialPipeline::Finished> finished = pipeline_.advance(seconds);
+  outcome_.data_seconds = pipeline_.data_seconds();
+  for (const auto& [evaluation, rank, trial_seconds] : finished) {
+    cache_.record_search(evaluation, rank);
+    if (rank) ++outcome_.measured_by[*rank];
+    const Objective objective = outcome_.problem.objective;
+    if (rank && (!outcome_.best || evaluation.cost(objective) < outcome_.best->cost(objective)))
+      outcome_.trial_seconds = trial_seconds;
+    accept(evaluation);
   }
-  return batch;
+  if (finished.empty()) progress_(outcome_);
 }
 
-void SearchLoop::collect() {
-  TrialResult reply = scheduler_.collect();
-  Evaluation& result = reply.evaluations.at(0);
-  compilations_.end(reply.compiled);
-  if (const Evaluation* const compiled = compilations_.find(result.config)) {
-    result.registers = compiled->registers;
-    result.spill_bytes = compiled->spill_bytes;
+void SearchLoop::abandon_stragglers() {
+  if (patient_) return;
+  for (const auto& [config, age] : pipeline_.build_ages()) {
+    if (age < least_straggler_seconds || order_.at(config) == 0) continue;
+    const std::optional<double> expected = strategy_->expected_build_seconds(pending_.at(config));
+    if (!expected || age < straggler_factor * *expected) continue;
+    strategy_->tell_build(pending_.at(config), age);
+    for (const Config& one : pipeline_.abandon_build(config))
+      abandoned_.push_back(pending_.extract(one).mapped());
+    return;  // Other builds may have ended meanwhile.
   }
-  cache_.record_search(result, reply.rank);
-  ++outcome_.measured_by[reply.rank];
-  accept(pending_.extract(result.config).mapped(), result);
 }
 
-void SearchLoop::accept(const Point& point, const Evaluation& result) {
+void SearchLoop::accept(const Evaluation& result) {
+  const Objective objective = outcome_.problem.objective;
+  const Point point = pending_.extract(result.config).mapped();
+  has_first_result_ = has_first_result_ || order_.at(result.config) == 0;
   outcome_.evaluations.push_back(result);
-  if (result.ok() && (!outcome_.best || result.cost_ms() < outcome_.best->cost_ms()))
+  if (search_.has_default && result.config == default_) outcome_.baseline = result;
+  if (result.ok() && (!outcome_.best || result.cost(objective) < outcome_.best->cost(objective))) {
     outcome_.best = result;
-  strategy_->tell(point, result.cost_ms());
-  setting_.progress(outcome_);
+    outcome_.history.best_ms_by_second.emplace_back(clock_(), result.cost_ms());
+    pipeline_.prune_above_ms =
+        result.cost_ms() * (objective == Objective::time ? prune_factor : prune_factor_for_energy);
+  }
+  if (search_.seconds && result.ok() &&
+      result.cost(objective) < 1.1 * outcome_.best->cost(objective))
+    reserved_seconds_ = reserve_();
+  strategy_->tell(point, result.cost(objective));
+  if (result.status != Status::compile_failed) strategy_->tell_build(point, result.build_seconds);
+  progress_(outcome_);
 }
 
 }  // namespace tilewright

@@ -1,54 +1,59 @@
 #pragma once
 
+#include <deque>
 #include <map>
+#include <set>
 
-#include "io/stopwatch.hpp"
+#include "tuner/outcome.hpp"
+#include "tuner/pipeline/trial_pipeline.hpp"
 #include "tuner/trial_cache.hpp"
-#include "tuner/worker/compilations.hpp"
 
 namespace tilewright {
 
-/// The search of one problem. It asks a strategy for configurations, reuses the results that the
-/// journal has, and submits the others to the scheduler.
+/// The search of one problem. Whenever the pipeline has room, it asks a strategy for one more
+/// configuration, which it takes from the journal or else submits.
 class SearchLoop {
  public:
-  struct Setting {
-    const Operation& operation;
-    const Problem& limited;
-    const Stopwatch& wall;  ///< Started with the problem's time budget.
-    const Progress& progress;
-  };
-
-  SearchLoop(const Setting& setting, const SearchOptions& search, TrialScheduler& scheduler,
+  /// The references must outlive it.
+  SearchLoop(const TrialPipeline::Setting& setting, SearchOptions search, Scheduler& scheduler,
              TrialCache& cache, Outcome& outcome);
 
-  /// Fills in the outcome's evaluations, and its best so far.
-  void run(const Domain& domain);
+  /// Fills in the outcome's evaluations, in the order in which they were proposed, and its best so
+  /// far. `reserve` says how many seconds of the budget must be left afterwards. Throws
+  /// LoadFailure.
+  void run(const Domain& domain, const Progress& progress, const std::function<double()>& reserve);
 
  private:
-  double seconds_left() const;
-  double prune_above_ms() const;
-  const Evaluation* recall(const Config& config) const;
-
-  std::vector<Config> shortlist(const Domain& domain);
-  void predict(const Config& config);
-  void collect_prediction();
-
   void search(const Domain& domain);
-  bool propose(const Domain& domain);
-  std::vector<Config> batch_from(const Config& config, const Domain& domain) const;
-  void collect();
-  void accept(const Point& point, const Evaluation& result);
+  /// The second at which the last trial should have ended.
+  double deadline() const;
+  bool out_of_time() const;
+  bool may_propose() const;
+  void propose(const Domain& domain);
+  std::optional<Point> next_point();
+  void advance(double seconds);
+  void abandon_stragglers();
+  void accept(const Evaluation& result);
 
-  Setting setting_;
+  Clock clock_;
   SearchOptions search_;
-  TrialScheduler& scheduler_;
+  Scheduler& scheduler_;
   TrialCache& cache_;
   Outcome& outcome_;
-  Compilations compilations_;
-  std::map<Config, double> predicted_ms_;  ///< Infinite for one that failed.
+  TrialPipeline pipeline_;
+  Progress progress_;
+  std::function<double()> reserve_;
+  double reserved_seconds_ = 0;
+
   std::unique_ptr<Search> strategy_;
+  bool closed_ = false;  ///< Nothing more is to be proposed.
   std::map<Config, Point> pending_;
+  std::map<Config, std::size_t> order_;  ///< When each was first proposed.
+  bool has_first_result_ = false;
+  Config default_;
+  /// Points whose builds were given up. They get another chance if the space runs out first.
+  std::deque<Point> abandoned_;
+  bool patient_ = false;
 };
 
 }  // namespace tilewright

@@ -30,6 +30,12 @@ std::optional<Entry> StoreUpdate::update(std::vector<Entry>& entries,
 
 Entry StoreUpdate::entry_for(const Evaluation& evaluation) const {
   const std::optional<Evaluation>& ragged = outcome_.at_ragged_sizes;
+  Metrics metrics = evaluation.metrics;
+  if (limited_.is_users()) {  // A report cannot ask the operation, whose files it does not have.
+    const Work work = operation_.work(limited_);
+    if (work.bytes > 0) metrics[metric::bytes] = work.bytes;
+    if (work.flops > 0) metrics[metric::flops] = work.flops;
+  }
   const DryRun run = operation_.dry_run(outcome_.problem, evaluation.config);
   return {.problem = outcome_.problem,
           .config = evaluation.config,
@@ -45,6 +51,7 @@ Entry StoreUpdate::entry_for(const Evaluation& evaluation) const {
           .reference = outcome_.reference,
           .fingerprint =
               run.launches ? std::optional(Fingerprint::of(run, device_.capability)) : std::nullopt,
+          .metrics = metrics,
           .kernel = operation_.record(),
           .ragged = ragged && ragged->status == Status::verified};
 }
@@ -73,8 +80,11 @@ bool StoreUpdate::stays(const Entry& old, const Entry& fresh) const {
     return again == nullptr || !again->rejected();
   const bool same_check =
       !fresh.kernel || (old.kernel && old.kernel->inputs_hash == fresh.kernel->inputs_hash);
-  return again == nullptr && old.timing.median_ms < fresh.timing.median_ms && same_check &&
-         old.cache == fresh.cache && admitted(operation_.spaces(limited_, device_), old.config) &&
+  const auto cost = [&](const Entry& one) {
+    return Evaluation{.timing = one.timing, .metrics = one.metrics}.cost(limited_.objective);
+  };
+  return again == nullptr && cost(old) < cost(fresh) && same_check && old.cache == fresh.cache &&
+         admitted(operation_.spaces(limited_, device_), old.config) &&
          !is_stale(old, operation_, device_);
 }
 

@@ -1,7 +1,8 @@
 // How the outcome of a tuning changes the entries of `best.json`.
 #pragma once
 
-#include "tuner/tuner.hpp"
+#include "tuner/journal.hpp"
+#include "tuner/outcome.hpp"
 
 namespace tilewright {
 

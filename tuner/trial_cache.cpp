@@ -34,19 +34,16 @@ const Evaluation* TrialCache::recall(const Config& config, double prune_above_ms
   return known->dropped_early() && known->cost_ms() <= prune_above_ms ? nullptr : known;
 }
 
-std::vector<Point> TrialCache::measured_by_several_ranks(const Domain& domain) const {
-  const std::vector<const JournalLine*> lines = journal_.searched(problem_);
-  if (std::ranges::none_of(lines, [](const JournalLine* one) { return one->rank.has_value(); }))
-    return {};
-  std::set<std::pair<double, Point>> by_time;
-  for (const JournalLine* one : lines) {
+std::vector<Point> TrialCache::known_points(const Domain& domain) const {
+  std::set<std::pair<double, Point>> by_cost;
+  for (const JournalLine* one : journal_.searched(problem_)) {
     const std::optional<Point> point = domain.point_of(one->evaluation.config);
     if (point && recall(one->evaluation.config, 0) == &one->evaluation)
-      by_time.emplace(one->evaluation.cost_ms(), *point);
+      by_cost.emplace(one->evaluation.cost(problem_.objective), *point);
   }
   std::vector<Point> points;
-  points.reserve(by_time.size());
-  for (const auto& [time, point] : by_time) points.push_back(point);
+  points.reserve(by_cost.size());
+  for (const auto& [cost, point] : by_cost) points.push_back(point);
   return points;
 }
 
@@ -57,13 +54,13 @@ JournalLine TrialCache::line(const std::string& own_key, const Evaluation& evalu
           .cache = options_.worker.cache,
           .source_hash = operation_.source_hash(evaluation.config),
           .toolchain = device_.toolchain(),
-          .rank = own_rank_};
+          .rank = options_.own_rank};
 }
 
 void TrialCache::record(const std::string& own_key, const Evaluation& evaluation,
                         std::optional<int> rank) {
   JournalLine whole = line(own_key, evaluation);
-  if (own_rank_ && rank) whole.rank = rank;
+  if (options_.own_rank && rank) whole.rank = rank;
   journal_.append(whole);
 }
 
@@ -75,6 +72,12 @@ void TrialCache::record_search(const Evaluation& result, std::optional<int> rank
 void TrialCache::record_final(const std::string& own_key, const Evaluation& result) {
   JournalLine whole = line(own_key, result);
   whole.of_final = true;
+  journal_.append(whole);
+}
+
+void TrialCache::record_history(const Evaluation& winner, const History& history) {
+  JournalLine whole = line(key(winner.config) + "/history", winner);
+  whole.history = history;
   journal_.append(whole);
 }
 

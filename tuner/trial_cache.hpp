@@ -3,24 +3,30 @@
 #include <optional>
 #include <string>
 
-#include "tuner/tuner.hpp"
+#include "tuner/journal.hpp"
+#include "tuner/worker/protocol.hpp"
 
 namespace tilewright {
 
 /// One problem's view of the journal. It makes the keys, and decides which results may be reused.
 class TrialCache {
  public:
-  /// The references must outlive it. `own_rank` is recorded for a result that names no other rank.
-  TrialCache(Journal& journal, const TunerOptions& options, const DeviceInfo& device,
-             const Operation& operation, Problem problem, const Problem& limited,
-             std::optional<int> own_rank)
+  struct Options {
+    WorkerOptions worker{};
+    bool fresh = false;  ///< Reuse nothing.
+    std::optional<int>
+        own_rank{};  ///< If several ranks tune, it stands for a result that names none.
+  };
+
+  /// The references must outlive it.
+  TrialCache(Journal& journal, const Operation& operation, Problem problem, const Problem& limited,
+             const DeviceInfo& device, Options options)
       : journal_(journal),
-        options_(options),
+        options_(std::move(options)),
         device_(device),
         operation_(operation),
         problem_(std::move(problem)),
-        limited_(limited),
-        own_rank_(own_rank) {}
+        limited_(limited) {}
 
   std::string key(const Config& config) const;
   /// Returns null if the key is unknown, and always under `--fresh`.
@@ -29,27 +35,27 @@ class TrialCache {
   bool is_new(const Config& config) const { return journal_.is_new(key(config)); }
   /// Returns a result that a search which prunes times over `prune_above_ms` may reuse, or null.
   const Evaluation* recall(const Config& config, double prune_above_ms) const;
-  /// Ranks finish in no repeatable order, so a resumed guided search cannot retrace a search that
-  /// several ranks made. For such a search, this returns all of the domain's journalled points,
-  /// fastest first.
-  std::vector<Point> measured_by_several_ranks(const Domain& domain) const;
+  /// All of the domain's points whose results may be reused, best first. Results arrive in no
+  /// repeatable order, so a guided search resumes from these, and does not retrace its path.
+  std::vector<Point> known_points(const Domain& domain) const;
 
   void record(const std::string& own_key, const Evaluation& evaluation,
               std::optional<int> rank = {});
   void record_search(const Evaluation& result, std::optional<int> rank = {});
   void record_final(const std::string& own_key, const Evaluation& result);
+  void record_history(const Evaluation& winner, const History& history);
 
  private:
   std::string timed_out_key(const std::string& usual) const;
   JournalLine line(const std::string& own_key, const Evaluation& evaluation) const;
 
   Journal& journal_;
-  const TunerOptions& options_;
+  Options options_;
   const DeviceInfo& device_;
   const Operation& operation_;
   Problem problem_;
   const Problem& limited_;  ///< The problem with the default memory limit, if it has none.
-  std::optional<int> own_rank_;
+
   mutable std::map<Config, std::string> keys_;
 };
 

@@ -11,17 +11,12 @@
 #include "io/stopwatch.hpp"
 #include "tilewright/error.hpp"
 #include "tuner/final_round.hpp"
-#include "tuner/measure/workload.hpp"
 #include "tuner/search_loop.hpp"
 #include "tuner/store_update.hpp"
 
 namespace tilewright {
 
-void Outcome::throw_any_refusal() const {
-  if (!refusal) return;
-  if (refusal->cause == Refusal::Cause::failure) throw Error(refusal->message);
-  throw InputError(refusal->message);
-}
+constexpr double most_configs_ahead = 1000;  // For each problem that is announced.
 
 /// The tuning of one problem. Only its search is distributed: the rest runs on the leader's device.
 class Tuner::Run {
@@ -33,8 +28,7 @@ class Tuner::Run {
         limited_(tuner.limited(problem)),
         search_(search),
         progress_(progress),
-        cache_(tuner.journal_, tuner.options_, tuner.device_, operation, problem, limited_,
-               tuner.runner_->own_rank()),
+        cache_(tuner.cache_for(operation, problem, limited_)),
         outcome_{.problem = problem,
                  .cache = tuner.options_.worker.cache,
                  .reference = operation.reference()} {}
@@ -45,56 +39,66 @@ class Tuner::Run {
     outcome_.space_size = domain->size();
     outcome_.counted = domain->counted();
     outcome_.strategy = search_.strategy_for(*domain);
-    measure_ceiling();
-    if (!outcome_.refusal) {
-      SearchLoop({operation_, limited_, wall_, progress_}, search_, tuner_.scheduler_, cache_,
-                 outcome_)
-          .run(*domain);
-      FinalRound(operation_, limited_, worker(), cache_, outcome_, seconds_left()).run();
+    try {
+      SearchLoop({operation_, limited_, tuner_.device_, [this] { return wall_.seconds(); }},
+                 search_, tuner_.scheduler_, cache_, outcome_)
+          .run(*domain, progress_, [this] { return FinalRound::expected_seconds(outcome_); });
+      hold_the_final();
+    } catch (const LoadFailure& load) {
+      refuse(load.failure);
     }
     update_store(tuner_.options_.folder, tuner_.device_, [&](std::vector<Entry>& entries) {
       outcome_.unbeaten = StoreUpdate(operation_, limited_, tuner_.device_, outcome_)
                               .update(entries, tuner_.journal_);
     });
-    trace_winner();
     return outcome_;
   }
 
  private:
   double seconds_left() const { return search_.seconds.value_or(INFINITY) - wall_.seconds(); }
 
-  Worker& worker() { return tuner_.runner_->local().worker; }
+  void hold_the_final() {
+    Scheduler& scheduler = tuner_.scheduler_;
+    const double began = wall_.seconds();
+    scheduler.builds.keep_quiet({scheduler.trials.host_of(scheduler.trials.leader())});
+    FinalRound(operation_, limited_, tuner_.local_.worker(), cache_, outcome_, [this] {
+      return seconds_left();
+    }).run();
+    trace_winner();
+    scheduler.builds.keep_quiet({});
+    outcome_.history.final_seconds = wall_.seconds() - began;
+    // A run that only reread the journal must not replace the history of the one that searched.
+    if (outcome_.best && outcome_.reused < outcome_.evaluations.size())
+      cache_.record_history(*outcome_.best, outcome_.history);
+  }
 
-  /// This is also where the worker first loads the problem, and makes its reference.
-  void measure_ceiling() {
+  /// The worker could not load the problem, or make its reference.
+  void refuse(const Failure& failure) {
     const Problem& problem = outcome_.problem;
-    try {
-      outcome_.ceiling = {operation_.ceiling_name(problem, tuner_.device_),
-                          worker().ceiling_ms(limited_)};
-    } catch (const OutOfMemory& error) {
+    if (failure.kind == Failure::Kind::out_of_memory) {
       const bool could_stream =
           !problem.streamed() && tuner_.device_.is_gpu() && !problem.is_users();
       throw OutOfMemory(fmt::format("{} does not fit ({}): use a smaller --shape{}",
-                                    to_string(problem), error.what(),
+                                    to_string(problem), failure.message,
                                     could_stream ? ", or --data pinned" : ""));
-    } catch (const VacuousCheck& error) {
-      outcome_.refusal = {error.what(), Refusal::Cause::unsound_check};
-    } catch (const Error& error) {
-      if (!problem.is_users()) throw;
-      const bool bad_input = dynamic_cast<const InputError*>(&error) != nullptr;
-      outcome_.refusal = {error.what(),
-                          bad_input ? Refusal::Cause::bad_input : Refusal::Cause::failure};
     }
+    if (!problem.is_users()) failure.rethrow();
+    outcome_.refusal = {failure.message, Refusal::Cause::failure};
+    if (failure.kind == Failure::Kind::input) outcome_.refusal->cause = Refusal::Cause::bad_input;
+    if (failure.kind == Failure::Kind::vacuous_check)
+      outcome_.refusal->cause = Refusal::Cause::unsound_check;
   }
 
   /// Records the winner's timeline. Only the report needs it, so a failure is not an error.
   void trace_winner() {
     if (!outcome_.best || !limited_.streamed()) return;
-    const std::string own_key = cache_.key(outcome_.best->config) + "/traced";
+    const Config& config = outcome_.best->config;
+    const std::string own_key = cache_.key(config) + "/traced";
     const Evaluation* const known = cache_.find(own_key);
-    if (known == nullptr || known->status != Status::traced)
-      cache_.record(own_key,
-                    worker().trace(limited_, Trial::of(operation_, outcome_.best->config)));
+    if (known != nullptr && known->status == Status::traced) return;
+    cache_.record(own_key, tuner_.local_.worker()
+                               .run({Action::trace, limited_, {Trial::of(operation_, config)}})
+                               .evaluations.at(0));
   }
 
   Stopwatch wall_;
@@ -111,22 +115,61 @@ Tuner::Tuner(DeviceInfo device, TunerOptions options)
     : device_(std::move(device)),
       options_(std::move(options)),
       journal_(options_.folder),
-      runner_(make_runner(options_.group, options_.worker, device_)),
-      scheduler_(*runner_, options_.group.ranks) {
+      local_(options_.worker, device_, options_.group.ranks.at(0).rank),
+      mpi_(options_.group.ranks.size() > 1
+               ? std::make_unique<MpiRunner>(*options_.group.communicator, local_)
+               : nullptr),
+      scheduler_(mpi_ ? static_cast<Runner&>(*mpi_) : local_, options_.group.ranks,
+                 options_.compilers) {
   // Better to hear now than after the measuring that the winners cannot be stored.
   const Descriptor lock = lock_folder(options_.folder);
   load_own_store(options_.folder, device_);
   require_shared_file_writable(options_.folder / "best.json");
 }
 
+// Asking starts CUDA in the worker, which the compilers should not wait for without need.
 Problem Tuner::limited(const Problem& problem) {
-  if (!free_bytes_) free_bytes_ = runner_->local().worker.free_bytes();
+  if (problem.is_users() && !problem.streamed()) return problem;
+  if (!free_bytes_) free_bytes_ = local_.worker().require({Action::free_bytes}).free_bytes;
   return problem.limited_by_default(default_memory_limit(*free_bytes_));
+}
+
+TrialCache Tuner::cache_for(const Operation& operation, const Problem& problem,
+                            const Problem& limited) {
+  return {journal_,
+          operation,
+          problem,
+          limited,
+          device_,
+          {options_.worker, options_.fresh,
+           mpi_ ? std::optional(scheduler_.trials.leader()) : std::nullopt}};
 }
 
 Outcome Tuner::tune(const Operation& operation, const Problem& problem, const Selection& selection,
                     const SearchOptions& search, const Progress& progress) {
+  if (problem.objective == Objective::energy && !energy_counter(device_)) {
+    throw InputError(fmt::format(
+        "{} has no energy counter that NVML can read: leave out --objective energy", device_.name));
+  }
   return Run(*this, operation, problem, search, progress).tune(selection);
+}
+
+void Tuner::expect(const Operation& operation, const Problem& problem, const Selection& selection,
+                   const SearchOptions& search) {
+  const Problem whole = limited(problem);
+  const std::unique_ptr<Domain> domain = domain_of(operation, whole, device_, selection);
+  if (search.strategy_for(*domain) != Strategy::exhaustive) return;
+  const TrialCache cache = cache_for(operation, problem, whole);
+  const double count = std::min(static_cast<double>(search.planned(*domain)), most_configs_ahead);
+  for (std::uint64_t i = 0; static_cast<double>(i) < count; ++i) {
+    const Config config = domain->config(domain->at(i));
+    const std::optional<std::string> id = operation.build_id(whole, config);
+    if (!id || cache.recall(config, 0) != nullptr) continue;
+    scheduler_.builds.submit_for_later({.action = Action::compile,
+                                        .problem = whole,
+                                        .trials = {Trial::of(operation, config)},
+                                        .build_id = *id});
+  }
 }
 
 }  // namespace tilewright

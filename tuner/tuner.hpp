@@ -1,16 +1,14 @@
 #pragma once
 
 #include <filesystem>
-#include <functional>
-#include <map>
+#include <memory>
 #include <optional>
-#include <vector>
 
-#include "runtime/store/store.hpp"
 #include "tuner/distributed/mpi_runner.hpp"
-#include "tuner/distributed/trial_scheduler.hpp"
 #include "tuner/journal.hpp"
-#include "tuner/search/search.hpp"
+#include "tuner/outcome.hpp"
+#include "tuner/pipeline/scheduler.hpp"
+#include "tuner/trial_cache.hpp"
 
 namespace tilewright {
 
@@ -19,49 +17,8 @@ struct TunerOptions {
   WorkerOptions worker{};
   bool fresh = false;  ///< Measure again what the journal already holds.
   RankGroup group{};
+  std::optional<int> compilers{};  ///< On each rank. By default they follow its cores.
 };
-
-/// Why a user's kernel has no winner, whatever its evaluations say.
-struct Refusal {
-  enum class Cause {
-    failure,        ///< The default configuration is the reference, and it does not run.
-    bad_input,      ///< The arguments do not suit the kernel.
-    unsound_check,  ///< Nothing could fail the check, or its reference is outvoted.
-  };
-
-  std::string message;
-  Cause cause;
-};
-
-struct Outcome {
-  Problem problem{};
-  double space_size = 0;
-  bool counted = true;      ///< If not, the size is an estimate.
-  std::size_t planned = 0;  ///< How many evaluations, if time does not run out.
-  Strategy strategy = Strategy::exhaustive;
-  Cache cache = Cache::cold;
-  std::string reference{};  ///< What a user's kernel was compared with.
-  bool ranked = false;      ///< Whether a cost model chose which to evaluate.
-  std::vector<Evaluation> evaluations{};
-  std::size_t reused = 0;                      ///< How many of them came from the journal.
-  std::map<int, std::size_t> measured_by{};    ///< How many of them each rank measured.
-  std::map<int, Evaluation> excluded_ranks{};  ///< By rank, the failure that excluded it.
-  std::vector<Evaluation> finalists{};         ///< With their times from the final round.
-  Ceiling ceiling{};
-  std::optional<Evaluation> best{};
-  bool timed_anew = false;                      ///< Whether its time is from this run.
-  std::optional<Evaluation> best_native{};      ///< Set if the winner is another library's kernel.
-  std::optional<Evaluation> at_ragged_sizes{};  ///< Set if the winner is a user's kernel.
-  bool fails_at_twice_the_size = false;
-  std::optional<Entry> unbeaten{};  ///< An earlier winner that stays in `best.json`.
-  std::optional<Refusal> refusal{};
-
-  /// Throws the refusal, if there is one, as an InputError or an Error.
-  void throw_any_refusal() const;
-};
-
-/// Called after each evaluation or prediction, with the outcome so far.
-using Progress = std::function<void(const Outcome&)>;
 
 /// Takes a problem from its space to `best.json`. It holds no CUDA context itself.
 class Tuner {
@@ -71,18 +28,24 @@ class Tuner {
 
   Outcome tune(const Operation& operation, const Problem& problem, const Selection& selection,
                const SearchOptions& search, const Progress& progress);
+  /// Announces a problem that will be tuned later, so that idle compilers can build for it. That is
+  /// possible only where the search takes the whole space.
+  void expect(const Operation& operation, const Problem& problem, const Selection& selection,
+              const SearchOptions& search);
 
  private:
   class Run;
 
   /// Returns the problem with the default memory limit, unless it has a limit of its own.
   Problem limited(const Problem& problem);
+  TrialCache cache_for(const Operation& operation, const Problem& problem, const Problem& limited);
 
   DeviceInfo device_;
   TunerOptions options_;
   Journal journal_;
-  std::unique_ptr<Runner> runner_;
-  TrialScheduler scheduler_;
+  LocalRunner local_;
+  std::unique_ptr<MpiRunner> mpi_;  ///< Null unless several ranks tune together.
+  Scheduler scheduler_;
   std::optional<std::size_t> free_bytes_;  ///< Measured before any problem took memory.
 };
 

@@ -119,12 +119,12 @@ void MpiCommunicator::send(int to, Tag tag, const std::string& text) {
   post(to, static_cast<int>(tag), text);
 }
 
-Communicator::Message MpiCommunicator::receive(Tag tag) {
-  Message message;
+std::optional<Communicator::Message> MpiCommunicator::receive(Tag tag, double seconds) {
+  std::optional<Message> message;
+  const Stopwatch waited;
   wait_until([&] {
-    std::optional<Message> found = take(static_cast<int>(tag));
-    if (found) message = std::move(*found);
-    return found.has_value();
+    message = take(static_cast<int>(tag));
+    return message || waited.seconds() >= seconds;
   });
   return message;
 }

@@ -20,7 +20,7 @@ class MpiCommunicator final : public ProgramCommunicator {
   MpiCommunicator();
 
   void send(int to, Tag tag, const std::string& text) override;
-  Message receive(Tag tag) override;
+  std::optional<Message> receive(Tag tag, double seconds) override;
   std::string program() const override { return "tilewright-mpi"; }
   int finish(int status, const std::string& cause) override;
 

@@ -13,6 +13,9 @@ namespace tilewright {
 inline constexpr int any_device = -2;  ///< GPU 0, or the CPU where there is no GPU.
 inline constexpr int cpu_device = -1;
 
+/// What a tuning minimises. A problem has one stored winner for each.
+enum class Objective { time, energy };
+
 struct ContextOptions {
   int device = any_device;  ///< A CUDA device number, `cpu_device` or `any_device`.
   /// Device bytes that a call may allocate. 0 stands for 80% of what is free. A call takes less if
@@ -22,6 +25,8 @@ struct ContextOptions {
   std::string configs{};
   /// Never run a GEMM with cuBLAS, even where tuning found that faster.
   bool own_kernels_only = false;
+  /// With `energy`, winners of `tune --objective energy` are preferred to the fastest.
+  Objective objective = Objective::time;
 };
 
 /// How closely the tuned entry that a call used matches the call's problem.

@@ -59,7 +59,7 @@ Job MatrixWorkload::pcie_ceiling() const {
 void MatrixWorkload::renew_inputs() {
   write_inputs();
   inputs_ = input_checksums();
-  right_outputs_.clear();
+
   runs_ = 0;
 }
 
@@ -89,10 +89,14 @@ void MatrixWorkload::clear_output() {
 }
 
 std::optional<std::string> MatrixWorkload::check_output() {
-  const bool inputs_intact = inputs_ == input_checksums();
+  const Checksums inputs = input_checksums();
+  const bool inputs_intact = inputs_ == inputs;
   // A square in place is back where it was after two runs.
   const bool is_square = arguments_.output().rows == arguments_.output().cols;
-  const std::pair output(out().checksum(), !in_place() ? 0 : is_square ? runs_ % 2 : runs_);
+  const std::tuple output(seed_, inputs, out().checksum(),
+                          !in_place() ? 0
+                          : is_square ? runs_ % 2
+                                      : runs_);
   if (inputs_intact && right_outputs_.contains(output)) return std::nullopt;
 
   std::optional<std::string> fault;

@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <set>
+#include <tuple>
 #include <vector>
 
 #include "runtime/core/guarded_matrix.hpp"
@@ -66,8 +67,9 @@ class MatrixWorkload : public Workload {
   bool in_place_ = arguments_.reads_output();
 
   std::optional<Checksums> inputs_;  ///< None while they have yet to be written.
-  /// Checksums of outputs that have passed, each with its count of runs if that matters.
-  std::set<std::pair<std::uint64_t, std::int64_t>> right_outputs_;
+  /// The runs that have passed: their seed, the checksums of their inputs and output, and their
+  /// count if that matters.
+  std::set<std::tuple<std::uint64_t, Checksums, std::uint64_t, std::int64_t>> right_outputs_;
   std::string bottleneck_;
 };
 

@@ -11,6 +11,7 @@
 namespace tilewright {
 
 constexpr std::array<std::string_view, 3> place_names = {"device", "pinned", "pageable"};
+constexpr std::string_view energy_suffix = ":energy";
 
 Problem Problem::limited_by_default(std::size_t limit) const {
   Problem limited = *this;
@@ -50,13 +51,27 @@ Place parse_place(std::string_view text) {
   throw InputError(fmt::format("'{}' is no place for data: use device, pinned or pageable", text));
 }
 
+std::string_view to_string(Objective objective) {
+  return objective == Objective::time ? "time" : "energy";
+}
+
+Objective parse_objective(std::string_view text) {
+  for (const Objective objective : {Objective::time, Objective::energy}) {
+    if (text == to_string(objective)) return objective;
+  }
+  throw InputError(fmt::format("there is no objective '{}': use time or energy", text));
+}
+
 std::string to_string(const Problem& problem) {
-  return fmt::format("{}/{}/{}/{}{}", problem.op, problem.dtype, format_shape(problem.shape),
+  return fmt::format("{}/{}/{}/{}{}{}", problem.op, problem.dtype, format_shape(problem.shape),
                      to_string(problem.data),
-                     problem.memory_limit ? "@" + exact_bytes(*problem.memory_limit) : "");
+                     problem.memory_limit ? "@" + exact_bytes(*problem.memory_limit) : "",
+                     problem.objective == Objective::energy ? energy_suffix : "");
 }
 
 Problem parse_problem(std::string_view text) {
+  const bool for_energy = text.ends_with(energy_suffix);
+  if (for_energy) text.remove_suffix(energy_suffix.size());
   const std::vector<std::string> parts = split(text, '/');
   const std::vector<std::string> place = split(parts.back(), '@');
   if (parts.size() != 4 || place.size() > 2) {
@@ -66,6 +81,7 @@ Problem parse_problem(std::string_view text) {
   }
   Problem problem = {parts[0], parts[1], parse_shape(parts[2]), parse_place(place[0])};
   if (place.size() == 2) problem.memory_limit = parse_bytes(place[1]);
+  if (for_energy) problem.objective = Objective::energy;
   return problem;
 }
 

@@ -21,6 +21,7 @@ struct Problem {
   Shape shape{};
   Place data = Place::device;
   std::optional<std::size_t> memory_limit{};
+  Objective objective = Objective::time;
 
   /// Whether it is a user's own kernel, which may share its name with a built-in operation.
   bool is_users() const { return dtype == "user"; }
@@ -53,8 +54,11 @@ struct Config {
 
 std::string_view to_string(Place place);
 Place parse_place(std::string_view text);
+std::string_view to_string(Objective objective);
+Objective parse_objective(std::string_view text);
 
-/// "transpose/f32/8192x8192/pinned@256MiB", as in the names of benchmarks.
+/// "transpose/f32/8192x8192/pinned@256MiB", as in the names of benchmarks. It ends in
+/// ":energy" if that is the objective.
 std::string to_string(const Problem& problem);
 Problem parse_problem(std::string_view text);
 

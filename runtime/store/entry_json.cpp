@@ -107,6 +107,7 @@ void to_json(Json& json, const Problem& problem) {
   json["shape"] = problem.shape;
   json["data"] = to_string(problem.data);
   json["memory_limit"] = problem.memory_limit ? Json(*problem.memory_limit) : Json();
+  if (problem.objective != Objective::time) json["objective"] = to_string(problem.objective);
 }
 
 void from_json(const Json& json, Problem& problem) {
@@ -116,6 +117,7 @@ void from_json(const Json& json, Problem& problem) {
   problem.shape = shape_of(json.at("shape"), "shape");
   const Json& limit = json.at("memory_limit");
   if (!limit.is_null()) problem.memory_limit = whole(limit, "memory_limit", 1);
+  problem.objective = parse_objective(json.value("objective", "time"));
 }
 
 void to_json(Json& json, const Config& config) {
@@ -146,6 +148,7 @@ void to_json(Json& json, const Entry& entry) {
   to_json(json, entry.problem);
   to_json(json, entry.config);
   add_timing(json, entry.timing);
+  if (!entry.metrics.empty()) json["metrics"] = entry.metrics;
   json["peak_bytes"] = entry.peak_bytes;
   json["ceiling"] = entry.ceiling.name;
   json["ceiling_ms"] = entry.ceiling.time_ms;
@@ -184,6 +187,7 @@ void from_json(const Json& json, Entry& entry) {
            .macros = json.value("macros", std::map<std::string, std::string>()),
            .reference = json.value("reference", ""),
            .reused = json.value("reused", false),
+           .metrics = json.value("metrics", Metrics()),
            .ragged = json.value("ragged", false),
            .default_rejected = json.value("default_rejected", false),
            .superseded = json.value("superseded", false)};

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <tuple>
 #include <utility>
 
 #include "device/gpu_kernel.hpp"
@@ -44,6 +45,7 @@ std::string objection_to(const Entry& entry, const Operation& operation, const P
 
 struct Candidate {
   Match match;
+  bool other_objective;
   double distance;
   const std::string* origin;
   const Entry* entry;
@@ -75,6 +77,9 @@ Choice look_up(const std::vector<NamedStore>& stores, const Operation& operation
     for (const Entry& entry : store.entries) {
       if (entry.problem.op != problem.op || entry.problem.is_users() != problem.is_users())
         continue;
+      // The fastest configuration stands in for the most frugal, but never the other way round.
+      const bool other_objective = entry.problem.objective != problem.objective;
+      if (other_objective && problem.objective == Objective::time) continue;
       const std::string objection =
           problem.is_users() ? objection_to(entry, operation, problem, device) : "";
       if (!objection.empty()) {
@@ -85,17 +90,19 @@ Choice look_up(const std::vector<NamedStore>& stores, const Operation& operation
       }
       const double distance = operation.distance(problem, entry.problem) +
                               placement_distance(problem, entry.problem, device, default_limit);
-      Match match = distance == 0 ? Match::exact : Match::nearest;
+      Match match = distance == 0 && !other_objective ? Match::exact : Match::nearest;
       if (store.device.name != device.name) match = Match::other_device;
-      if (std::isfinite(distance)) ranked.push_back({match, distance, &origin, &entry});
+      if (std::isfinite(distance))
+        ranked.push_back({match, other_objective, distance, &origin, &entry});
     }
   }
-  std::ranges::stable_sort(ranked, {},
-                           [](const Candidate& one) { return std::pair(one.match, one.distance); });
+  std::ranges::stable_sort(ranked, {}, [](const Candidate& one) {
+    return std::tuple(one.match, one.other_objective, one.distance);
+  });
 
   // Asking whether an entry is stale may compile it, so the search stops at the first fresh one.
   Choice choice;
-  for (const auto& [match, distance, origin, entry] : ranked) {
+  for (const auto& [match, other_objective, distance, origin, entry] : ranked) {
     if (choice.entry && match != choice.match) break;
     const Entry& stored =
         entry->own.empty() || admitted(spaces, entry->config) ? *entry : entry->own.front();

@@ -11,6 +11,7 @@
 #include "device/kernel_source.hpp"
 #include "runtime/core/fingerprint.hpp"
 #include "runtime/core/kernel_record.hpp"
+#include "runtime/core/metrics.hpp"
 #include "runtime/core/timing.hpp"
 
 namespace tilewright {
@@ -47,6 +48,7 @@ struct Entry {
   std::vector<Entry> own{};
   bool reused = false;  ///< The latest tuning of its problem did not measure this time anew.
   std::optional<Fingerprint> fingerprint{};  ///< Of a built-in.
+  Metrics metrics{};
 
   // The rest is for a user's own kernel too.
   std::optional<KernelRecord> kernel{};

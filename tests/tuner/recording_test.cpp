@@ -1,4 +1,4 @@
-#include "tuner/search/recording.hpp"
+#include "tuner/replay/recording.hpp"
 
 #include <fmt/format.h>
 
@@ -8,7 +8,7 @@
 #include "io/files.hpp"
 #include "support/support.hpp"
 #include "tuner/journal.hpp"
-#include "tuner/search/replay.hpp"
+#include "tuner/replay/replay.hpp"
 
 namespace tilewright::test {
 namespace {

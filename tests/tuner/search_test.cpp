@@ -45,8 +45,8 @@ double bowl(const Point& point) {
 std::vector<Point> path_of(const Domain& domain, const SearchOptions& options) {
   const std::unique_ptr<Search> search = make_search(domain, options);
   std::vector<Point> path;
-  for (std::optional<Point> point;
-       path.size() < options.max_evaluations.value_or(SIZE_MAX) && (point = search->next());) {
+  for (std::optional<Point> point; path.size() < options.max_evaluations.value_or(SIZE_MAX) &&
+                                   (point = search->next(INFINITY));) {
     EXPECT_TRUE(domain.contains(*point));
     search->tell(*point, bowl(path.emplace_back(*point)));
   }
@@ -67,7 +67,7 @@ TEST(Searches, GuidedStillBeatsChanceWhenEightTimesComeLateAndOutOfOrder) {
     std::set<Point> seen;
     std::vector<Point> waiting;
     for (std::size_t step = 0; step < 80; ++step) {
-      EXPECT_TRUE(seen.insert(waiting.emplace_back(search->next().value())).second);
+      EXPECT_TRUE(seen.insert(waiting.emplace_back(search->next(INFINITY).value())).second);
       if (waiting.size() < 8) continue;
       std::swap(waiting[step * 5 % 8], waiting.back());
       search->tell(waiting.back(), bowl(waiting.back()));
@@ -154,7 +154,7 @@ TEST(Searches, GuidedCopesWithNothingButFailuresAndWithUnlikeVariants) {
   const auto domain = listed_domain(configs);
   const std::unique_ptr<Search> search = make_search(*domain, {Strategy::guided});
   std::set<Config> seen;
-  while (const std::optional<Point> point = search->next()) {
+  while (const std::optional<Point> point = search->next(INFINITY)) {
     EXPECT_TRUE(seen.insert(domain->config(*point)).second);
     search->tell(*point, INFINITY);
   }

@@ -1,6 +1,7 @@
 #include "tuner/toy_operation.hpp"
 
 #include <csignal>
+#include <cstdlib>
 #include <thread>
 
 #include "tilewright/error.hpp"
@@ -52,6 +53,16 @@ std::optional<KernelSource> ToyOperation::kernel(const Problem& /*problem*/,
                                                  const Config& config) const {
   if (config["ms"] != does_not_compile) return std::nullopt;
   return KernelSource{"broken", "broken.cuh", {{"broken.cuh", "not CUDA"}}, {}};
+}
+
+std::optional<std::string> ToyOperation::build_id(const Problem& problem,
+                                                  const Config& config) const {
+  return config["ms"] == builds_for_ever ? "for ever" : Operation::build_id(problem, config);
+}
+
+Build ToyOperation::build(const Problem& problem, const Config& config, int capability) const {
+  if (config["ms"] != builds_for_ever) return Operation::build(problem, config, capability);
+  throw Error(std::to_string(std::system("echo $$ > \"$TILEWRIGHT_STORE.pid\" && exec sleep 600")));
 }
 
 std::unique_ptr<Workload> ToyOperation::workload(const Problem& /*problem*/,

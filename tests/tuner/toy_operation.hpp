@@ -14,6 +14,7 @@ enum Misdeed : std::int64_t {
   does_not_compile = -5,
   throws_in_time = -6,  ///< Only at its second job, and so in the final.
   killed_in_time = -7,
+  builds_for_ever = -8,  ///< In a child of the compiler, whose number it leaves in `store.pid`.
 };
 
 class ToyOperation final : public Operation {
@@ -28,6 +29,8 @@ class ToyOperation final : public Operation {
     return std::min(most_bytes, problem.memory_limit.value_or(0));
   }
   std::optional<KernelSource> kernel(const Problem& problem, const Config& config) const override;
+  std::optional<std::string> build_id(const Problem& problem, const Config& config) const override;
+  Build build(const Problem& problem, const Config& config, int capability) const override;
   std::string source_hash(const Config& /*config*/) const override { return source; }
   double distance(const Problem& /*wanted*/, const Problem& /*stored*/) const override { return 0; }
   Work work(const Problem& /*problem*/) const override { return {}; }

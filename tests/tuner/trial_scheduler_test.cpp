@@ -39,10 +39,12 @@ class ThreadCommunicator final : public Communicator {
     queues_.arrived.notify_all();
   }
 
-  Message receive(Tag tag) override {
+  std::optional<Message> receive(Tag tag, double seconds) override {
     std::unique_lock lock(queues_.mutex);
     std::deque<Message>& queue = queues_.by_receiver[{rank(), tag}];
-    queues_.arrived.wait(lock, [&] { return !queue.empty(); });
+    const std::chrono::duration<double> patience(std::min(seconds, 3600.0));
+    if (!queues_.arrived.wait_for(lock, patience, [&] { return !queue.empty(); }))
+      return std::nullopt;
     Message first = std::move(queue.front());
     queue.pop_front();
     return first;
@@ -67,7 +69,7 @@ class Scheduling : public testing::Test {
       if (rank == 0) continue;
       others.emplace_back([&, rank] {
         ThreadCommunicator communicator(queues, rank, rank == broken_rank);
-        serve_leader(communicator, device, 1);
+        serve_leader(communicator, device);
       });
     }
     Outcome outcome =

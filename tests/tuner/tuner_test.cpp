@@ -141,7 +141,7 @@ TEST_F(Tuning, TheFinalIsHeldOnceButItsWinnerIsTimedInEachRunAndItsCacheStateIsR
   EXPECT_EQ(load_store(scratch()).entries.at(0).cache, Cache::warm);
 }
 
-TEST_F(Tuning, AGuidedSearchThatIsRunAgainTakesTheSamePathAndGoesOn) {
+TEST_F(Tuning, AGuidedSearchThatIsRunAgainGoesOnFromWhatTheJournalHolds) {
   std::vector<Value> values(30);
   std::iota(values.begin(), values.end(), 0);
   EXPECT_EQ(tune(values, {.max_evaluations = 13}).strategy, Strategy::guided);
@@ -158,8 +158,9 @@ TEST_F(Tuning, NorIsOneThatChangesBeforeTheFinalCrownedOnTheOldOnesCheck) {
   Worker worker(options.worker, device);
   const Problem problem = {"toy", "none", {1}};
   const Trial edited = {{"sleep", {{"ms", 1}}}, "what the search saw"};
-  EXPECT_THAT(worker.compare(problem, {edited}).at(0).reason, HasSubstr("changed during the run"));
-  EXPECT_TRUE(worker.verify(problem, edited).interrupted());
+  EXPECT_THAT(worker.run({Action::compare, problem, {edited}}).evaluations.at(0).reason,
+              HasSubstr("changed during the run"));
+  EXPECT_TRUE(worker.run({Action::verify, problem, {edited}}).evaluations.at(0).interrupted());
 }
 
 TEST_F(Tuning, WhatAnEarlierCheckerRejectedIsTriedAgain) {
@@ -199,29 +200,33 @@ TEST_F(Tuning, AResultUnderTheDefaultLimitStandsOnlyForTheSamePlan) {
   const auto key = [&](std::size_t limit) {
     const Problem problem = {"toy", "none", {1}, Place::pinned};
     const Problem limited = problem.limited_by_default(limit);
-    return TrialCache(journal, options, device, toy, problem, limited, {})
-        .key({"sleep", {{"ms", 1}}});
+    return TrialCache(journal, toy, problem, limited, device, {}).key({"sleep", {{"ms", 1}}});
   };
   EXPECT_EQ(key(gib), key(2 * gib));
   EXPECT_NE(key(gib), key(mib / 2));
 }
 
 TEST_F(Tuning, AWorkerThatCannotLoadAProblemBlamesNoConfiguration) {
-  LocalRunner runner(options.worker, device, 1);
+  LocalRunner runner(options.worker, device);
+  TrialScheduler scheduler(runner, {RankInfo()});
   const Trial trial = Trial::of(toy, {"sleep", {{"ms", 1}}});
-  EXPECT_TRUE(runner.run({Action::evaluate, {"toy", "none", {1}}, {trial}}).evaluations.at(0).ok());
-  EXPECT_THAT(refusal<Error>([&] {
-                runner.run({Action::evaluate, {"other", "none", {1}}, {trial}});
-              }),
-              HasSubstr("cannot load other"));
-  EXPECT_TRUE(Worker({{"/no/such/program"}}, device).compile({}, trial).interrupted());
+  const auto evaluate = [&](const char* operation) {
+    scheduler.submit({Action::evaluate, {operation, "none", {1}}, {trial}}, {});
+    return scheduler.finish(runner.collect(60).value());
+  };
+  EXPECT_TRUE(evaluate("toy"));
+  EXPECT_THAT(refusal<Error>([&] { evaluate("other"); }), HasSubstr("cannot load other"));
+  EXPECT_TRUE(Worker({{"/no/such/program"}}, device)
+                  .run({Action::compile, {}, {trial}})
+                  .evaluations.at(0)
+                  .interrupted());
 }
 
 TEST_F(Tuning, AWorkerThatIsKilledWhileItLoadsInterruptsTheTrialThatWaitedForIt) {
-  LocalRunner runner({{"/bin/sh", "-c", "kill -KILL $$"}}, device, 1);
+  LocalRunner runner({{"/bin/sh", "-c", "kill -KILL $$"}}, device);
   const Trial trial = Trial::of(toy, {"sleep", {{"ms", 1}}});
   runner.submit(0, {Action::evaluate, {"toy", "none", {1}}, {trial}});
-  const Evaluation result = runner.collect().evaluations.at(0);
+  const Evaluation result = runner.collect(60).value().evaluations.at(0);
   EXPECT_EQ(result.status, Status::killed);
   EXPECT_EQ(result.config, trial.config);
 }

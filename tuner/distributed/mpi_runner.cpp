@@ -1,68 +1,62 @@
 #include "tuner/distributed/mpi_runner.hpp"
 
+#include <cmath>
+
 namespace tilewright {
 
 using Tag = Communicator::Tag;
 
-MpiRunner::MpiRunner(const RankGroup& group, WorkerOptions options, const DeviceInfo& device)
-    : communicator_(*group.communicator),
-      options_(std::move(options)),
-      local_(options_, device, group.ranks.at(0).cores),
-      server_([this] { serve_own_requests(); }) {}
-
-MpiRunner::~MpiRunner() { release(communicator_, communicator_.rank()); }
+// No call waits for both MPI and a socket, so a rank waits for its own processes this long between
+// two looks at its messages.
+constexpr double polling_seconds = 0.003;
 
 void MpiRunner::submit(int rank, const TrialRequest& request) {
-  communicator_.send(rank, Tag::request, encode(Envelope{request, options_}));
+  if (rank == communicator_.rank()) return local_.submit(rank, request);
+  communicator_.send(rank, Tag::request, encode(Envelope{request, local_.options()}));
 }
 
-TrialResult MpiRunner::collect() {
-  const Communicator::Message message = communicator_.receive(Tag::result);
-  TrialResult result = decode_result(message.text);
-  if (result.failure) result.failure->rethrow();
-  result.rank = message.from;
-  return result;
+std::optional<TrialResult> MpiRunner::collect(double seconds) {
+  const Stopwatch waited;
+  do {
+    if (const std::optional<Communicator::Message> message =
+            communicator_.receive(Tag::result, 0)) {
+      TrialResult result = decode_result(message->text);
+      result.rank = message->from;
+      return result;
+    }
+    if (std::optional<TrialResult> own = local_.collect(polling_seconds)) return own;
+  } while (waited.seconds() < seconds);
+  return std::nullopt;
 }
 
 void MpiRunner::stop_workers(const std::vector<int>& ranks) {
   for (const int rank : ranks) submit(rank, {Action::stop_workers});
-  for (std::size_t done = 0; done < ranks.size(); ++done) communicator_.receive(Tag::stopped);
+  for (std::size_t done = 0; done < ranks.size(); ++done)
+    communicator_.receive(Tag::stopped, INFINITY);
 }
 
-// An exception must not leave this thread, so it goes to `collect` as a result.
-void MpiRunner::serve_own_requests() {
-  while (true) {
-    const TrialRequest request = decode_request(communicator_.receive(Tag::request).text).request;
-    if (request.action == Action::release) return;
-    TrialResult result;
-    try {
-      result = local_.run(request);
-    } catch (const std::exception& error) {
-      result.failure = Failure::of(error);
-    }
-    communicator_.send(communicator_.rank(), Tag::result, encode(result));
-  }
-}
-
-std::unique_ptr<Runner> make_runner(const RankGroup& group, const WorkerOptions& options,
-                                    const DeviceInfo& device) {
-  if (group.ranks.size() > 1) return std::make_unique<MpiRunner>(group, options, device);
-  return std::make_unique<LocalRunner>(options, device, group.ranks.at(0).cores);
-}
-
-void serve_leader(Communicator& communicator, const DeviceInfo& device, int cores) {
+void serve_leader(Communicator& communicator, const DeviceInfo& device) {
   std::optional<LocalRunner> runner;
+  int leader = 0;
   while (true) {
-    const Communicator::Message message = communicator.receive(Tag::request);
-    const Envelope envelope = decode_request(message.text);
-    if (envelope.request.action == Action::release) return;
-    if (envelope.request.action == Action::stop_workers) {
-      runner.reset();
-      communicator.send(message.from, Tag::stopped, "");
+    const bool busy = runner && runner->busy();
+    const std::optional<Communicator::Message> message =
+        communicator.receive(Tag::request, busy ? 0 : INFINITY);
+    if (!message) {
+      if (const std::optional<TrialResult> result = runner.value().collect(polling_seconds))
+        communicator.send(leader, Tag::result, encode(*result));
       continue;
     }
-    if (!runner) runner.emplace(envelope.options, device, cores);
-    communicator.send(message.from, Tag::result, encode(runner->run(envelope.request)));
+    leader = message->from;
+    const Envelope envelope = decode_request(message->text);
+    if (envelope.request.action == Action::release) return;
+    if (!runner || runner->options() != envelope.options) runner.emplace(envelope.options, device);
+    if (envelope.request.action == Action::stop_workers) {
+      runner->stop_idle_processes();
+      communicator.send(leader, Tag::stopped, "");
+    } else {
+      runner->submit(communicator.rank(), envelope.request);
+    }
   }
 }
 

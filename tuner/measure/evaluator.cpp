@@ -7,6 +7,7 @@
 #include "device/profiler_range.hpp"
 #include "io/stopwatch.hpp"
 #include "tilewright/error.hpp"
+#include "tuner/measure/energy.hpp"
 #include "tuner/measure/finals.hpp"
 
 namespace tilewright {
@@ -22,6 +23,10 @@ struct Repeats {
 // The tests also run the built-in variants under a race checker, so they need fewer repeats here.
 constexpr Repeats repeats_of_a_built_in = {0, 100, 0.02};
 constexpr Repeats repeats_of_a_users_kernel = {4, 1000, 0.4};
+
+// How many steps of the energy counter a reading spans. Each takes about 0.1 s.
+constexpr int energy_steps_in_a_search = 2;
+constexpr int energy_steps_in_a_final = 6;
 
 /// Thrown from inside a timing or a verification to end it at the first wrong result.
 struct WrongResult : std::exception {
@@ -46,6 +51,7 @@ Workload& Evaluator::workload(const Operation& operation, const Problem& problem
     workload_.reset();  // Free the old problem first, so that the two never need memory at once.
     workload_ = operation.workload(problem, *device_);
     loaded_ = problem;
+    reset_joules_.reset();
   }
   return *workload_;
 }
@@ -61,27 +67,106 @@ Evaluation Evaluator::evaluate(const Operation& operation, const Problem& proble
     return {.config = config, .status = Status::failed, .reason = error.what()};
   }
   try {
-    require_right(buffers.check(job, timer_.stream()), config);
-    return time(operation, config, job, rule);
+    std::vector<double> check_ms;
+    const Job timed_job = [&](Stream& stream) {
+      const Stopwatch wall;
+      job(stream);
+      stream.synchronize();
+      check_ms.push_back(wall.milliseconds());
+    };
+    require_right(buffers.check(timed_job, timer_.stream()), config);
+    // Runs on host data are long. If the check has made a second, warm one, that is enough to
+    // prune.
+    if (problem.streamed() && check_ms.size() > 1 && check_ms.back() > rule.prune_above_ms)
+      return result_of(operation, config, summarise({check_ms.back()}));
+    Evaluation result = time(operation, config, job, rule);
+    if (!result.dropped_early()) add_energy(result, job, energy_steps_in_a_search);
+    return result;
   } catch (const WrongResult& wrong) {
     return wrong.evaluation;
   }
 }
 
+std::vector<std::pair<std::string, Job>> Evaluator::ceiling_jobs(const Operation& operation) try {
+  std::vector<std::pair<std::string, Job>> jobs = {
+      {operation.ceiling_name(loaded_, device_->info()), workload_->ceiling()},
+      {"link", workload_->traffic_ceiling()}};
+  std::erase_if(jobs, [](const auto& one) { return !one.second; });
+  return jobs;
+} catch (const OutOfMemory&) {
+  return {};
+}
+
+Ceiling Evaluator::ceiling(const Operation& operation, const Problem& problem) {
+  workload(operation, problem);
+  Ceiling slowest = {operation.ceiling_name(problem, device_->info())};
+  for (const auto& [name, job] : ceiling_jobs(operation)) {
+    const double time_ms = timer_.time(job, problem.data, {}).median_ms;
+    if (time_ms > slowest.time_ms) slowest = {name, time_ms};
+  }
+  return slowest;
+}
+
 // Each turn makes its job anew, because two jobs on host data at once would exceed the memory
 // limit.
-std::vector<Evaluation> Evaluator::compare(const Operation& operation, const Problem& problem,
-                                           const std::vector<Config>& finalists) {
+FinalTimes Evaluator::compare(const Operation& operation, const Problem& problem,
+                              const std::vector<Config>& finalists, double seconds) try {
   Workload& buffers = workload(operation, problem);
   const StoppingRule rule = {.most_samples = problem.streamed() ? 2 : 5, .seconds = 0.02};
+  std::vector<std::pair<std::string, Job>> ceilings = ceiling_jobs(operation);
+  const auto turn = [&](std::size_t i) {
+    if (i >= finalists.size())
+      return Evaluation{.timing =
+                            timer_.time(ceilings[i - finalists.size()].second, problem.data, rule)};
+    const ProfilerRange range((to_string(problem) + " " + to_string(finalists[i])).c_str());
+    return time(operation, finalists[i], buffers.job(finalists[i]), rule);
+  };
+
+  FinalTimes times = {.ceiling = {operation.ceiling_name(problem, device_->info())}};
   try {
-    return run_final(finalists.size(), [&](std::size_t i) {
-      const ProfilerRange range((to_string(problem) + " " + to_string(finalists[i])).c_str());
-      return time(operation, finalists[i], buffers.job(finalists[i]), rule);
-    });
-  } catch (const WrongResult& wrong) {
-    return {wrong.evaluation};
+    times.finalists = run_final(finalists.size() + ceilings.size(), seconds, turn);
+  } catch (const OutOfMemory&) {
+    if (ceilings.empty()) throw;
+    ceilings.clear();  // Their buffers took the room that a finalist needs.
+    times.finalists = run_final(finalists.size(), seconds, turn);
   }
+  for (std::size_t i = 0; i < ceilings.size(); ++i) {
+    // A finalist at the power cap leaves the clock low for the next turn, so the ceiling is taken
+    // from its faster samples.
+    const std::vector<double>& samples = times.finalists[finalists.size() + i].timing.samples_ms;
+    const double time_ms = samples[samples.size() / 4];
+    if (time_ms > times.ceiling.time_ms) times.ceiling = {ceilings[i].first, time_ms};
+  }
+  times.finalists.resize(finalists.size());
+  if (problem.objective == Objective::energy) {
+    for (Evaluation& one : times.finalists)
+      add_energy(one, buffers.job(one.config), energy_steps_in_a_final);
+  }
+  return times;
+} catch (const WrongResult& wrong) {
+  return {{wrong.evaluation}};
+}
+
+// A user's kernel may need its outputs restored before each run. That is measured alone once, and
+// taken off.
+void Evaluator::add_energy(Evaluation& evaluation, const Job& job, int steps) {
+  if (loaded_.objective != Objective::energy) return;
+  const std::function<double()> counter = energy_counter(device_->info());
+  if (!counter) throw Error("NVML cannot read this GPU's energy counter");
+  Stream& stream = timer_.stream();
+  const Job reset = workload_->reset();
+  if (!reset_joules_)
+    reset_joules_ =
+        reset ? measure_energy(counter, reset, stream, energy_steps_in_a_final).joules : 0;
+  workload_->clear_output();
+  const Job run = [&](Stream& on) {
+    if (reset) reset(on);
+    job(on);
+  };
+  const EnergyReading reading = measure_energy(counter, run, stream, steps);
+  require_right(workload_->check_output(), evaluation.config, ", in a timed run");
+  evaluation.metrics[metric::energy] = std::max(0.0, reading.joules - *reset_joules_);
+  evaluation.metrics[metric::power] = reading.watts;
 }
 
 // One job does all the runs, so that a kernel which caches results of the first inputs still has
@@ -161,13 +246,18 @@ Evaluation Evaluator::time(const Operation& operation, const Config& config, con
   } else {
     workload_->clear_output();
   }
-  Evaluation result = {.config = config,
-                       .timing = timer_.time(job, loaded_.data, rule, reset),
-                       .peak_bytes = operation.peak_bytes(loaded_, config),
-                       .bottleneck = workload_->bottleneck(),
-                       .conditions = read_conditions(device_->info(), own_processes)};
+  Evaluation result = result_of(operation, config, timer_.time(job, loaded_.data, rule, reset));
   check_last_run();
   return result;
+}
+
+Evaluation Evaluator::result_of(const Operation& operation, const Config& config,
+                                Timing timing) const {
+  return {.config = config,
+          .timing = std::move(timing),
+          .peak_bytes = operation.peak_bytes(loaded_, config),
+          .bottleneck = workload_->bottleneck(),
+          .conditions = read_conditions(device_->info(), own_processes)};
 }
 
 }  // namespace tilewright

@@ -2,11 +2,17 @@
 
 #include <memory>
 
+#include "runtime/store/store.hpp"
 #include "tuner/evaluation.hpp"
 #include "tuner/measure/timer.hpp"
 #include "tuner/measure/workload.hpp"
 
 namespace tilewright {
+
+struct FinalTimes {
+  std::vector<Evaluation> finalists{};
+  Ceiling ceiling{};  ///< Its time is 0 if there is none, or no memory for it.
+};
 
 /// Checks and times jobs in this process, on the thread that made it. It keeps the buffers of the
 /// last problem, because generating and pinning them can take longer than a run.
@@ -24,10 +30,12 @@ class Evaluator {
   /// if it cannot run at all.
   Evaluation evaluate(const Operation& operation, const Problem& problem, const Config& config,
                       const StoppingRule& rule);
-  /// Measures configurations that have passed their check again, in turns. If one goes wrong, it
-  /// alone is returned, with the reason.
-  std::vector<Evaluation> compare(const Operation& operation, const Problem& problem,
-                                  const std::vector<Config>& finalists);
+  /// Measures configurations that have passed their check again, in turns with each other and with
+  /// the ceiling. If one goes wrong, it alone is returned, with the reason. See `run_final` for
+  /// `seconds`.
+  FinalTimes compare(const Operation& operation, const Problem& problem,
+                     const std::vector<Config>& finalists, double seconds);
+  Ceiling ceiling(const Operation& operation, const Problem& problem);
   /// Runs a finalist many times, and on fresh inputs, so that a race or a cached answer shows.
   Evaluation verify(const Operation& operation, const Problem& problem, const Config& config);
   /// Checks a user's winner at each of the sizes that has a reference result. At least `least` of
@@ -40,12 +48,17 @@ class Evaluator {
  private:
   Evaluation time(const Operation& operation, const Config& config, const Job& job,
                   const StoppingRule& rule);
+  Evaluation result_of(const Operation& operation, const Config& config, Timing timing) const;
+  void add_energy(Evaluation& evaluation, const Job& job, int steps);
+  /// Jobs that bound the problem's time from below, by name.
+  std::vector<std::pair<std::string, Job>> ceiling_jobs(const Operation& operation);
 
   std::unique_ptr<Device> device_;
   DeviceScope scope_;
   Timer timer_;
   Problem loaded_;
   std::unique_ptr<Workload> workload_;
+  std::optional<double> reset_joules_;  ///< Of the workload's `reset` alone.
 };
 
 }  // namespace tilewright

@@ -9,16 +9,22 @@
 
 namespace tilewright {
 
-/// Returns the few that are close to the fastest, fastest first, together with the close one that
-/// uses the least memory.
-std::vector<Evaluation> choose_finalists(std::vector<Evaluation> evaluations);
+/// Returns the few that are close to the best, best first, and never two with the same code. With
+/// them comes the close one that uses the least memory or, for energy, the faster ones that trade
+/// energy for time.
+std::vector<Evaluation> choose_finalists(std::vector<Evaluation> evaluations, Objective objective);
+
+/// Those that no other beats in both time and energy, fastest first.
+std::vector<Evaluation> energy_frontier(std::vector<Evaluation> evaluations);
 
 /// `turn` takes a few samples of one finalist. A round that was throttled is repeated, at most
-/// twice, and is then accepted with a record of its conditions.
-std::vector<Evaluation> run_final(std::size_t finalists,
+/// twice, and is then accepted with a record of its conditions. After `seconds`, no more than
+/// the least rounds are made.
+std::vector<Evaluation> run_final(std::size_t finalists, double seconds,
                                   const std::function<Evaluation(std::size_t)>& turn);
 
-/// The fastest, or of those that tie with it, the one that takes the least memory.
-Evaluation choose_winner(const std::vector<Evaluation>& finalists);
+/// The one with the least energy, or else the fastest. Of those that tie with the fastest, it is
+/// the one that takes the least memory.
+Evaluation choose_winner(const std::vector<Evaluation>& finalists, Objective objective);
 
 }  // namespace tilewright

@@ -38,7 +38,8 @@ Timing sample_until(const StoppingRule& rule, const std::function<double()>& sam
     Timing timing = summarise(sorted);
     if (sorted.front() > rule.prune_above_ms || timing.samples >= rule.most_samples ||
         (timing.samples >= samples_for_an_interval && timing.noise() < rule.noise) ||
-        (timing.samples >= least_samples && wall.seconds() >= rule.seconds)) {
+        (timing.samples >= least_samples &&
+         (wall.seconds() >= rule.seconds || sorted.front() > rule.outclassed_above_ms()))) {
       return timing;
     }
   }

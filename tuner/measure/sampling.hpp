@@ -15,6 +15,10 @@ struct StoppingRule {
   double seconds = 0.15;  ///< Stop after this much wall time, from the third sample on.
   /// Early pruning: stop at once if the first sample is slower than this.
   double prune_above_ms = std::numeric_limits<double>::max();
+
+  /// Stop at the third sample if all are slower than this. With the usual pruning at twice the best
+  /// time, that is 20% behind the best, and too far for the final round.
+  double outclassed_above_ms() const { return 0.6 * prune_above_ms; }
 };
 
 Timing summarise(std::vector<double> samples_ms);

@@ -28,6 +28,9 @@ class Workload {
   /// A job that does the same amount of work at the hardware's peak speed, such as a plain copy. It
   /// is empty if there is no such job.
   virtual Job ceiling() = 0;
+  /// For host data whose `ceiling` is arithmetic: a job that moves only the least traffic that any
+  /// plan needs over PCIe. The slower of the two is then the ceiling.
+  virtual Job traffic_ceiling() { return {}; }
   /// A job that undoes one run before the next is timed. If it is empty, timed runs follow one
   /// another directly, and only the output of the last one can be checked.
   virtual Job reset() { return {}; }

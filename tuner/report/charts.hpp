@@ -12,6 +12,8 @@ Markup ladder_chart(const Finding& finding);
 Markup heat_map(const Finding& finding);
 Markup timeline_chart(const Finding& finding);
 
+Markup history_chart(const Finding& finding);
+Markup energy_chart(const Finding& finding);
 Markup frontier_chart(const Frontier& frontier);
 Markup roofline_chart(const std::vector<Finding>& findings);
 

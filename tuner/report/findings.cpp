@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <tuple>
+#include <utility>
 
 #include "io/files.hpp"
 #include "tilewright/error.hpp"
@@ -35,16 +36,33 @@ void add_journal(Finding& finding, const std::vector<JournalLine>& lines) {
   }
 
   std::map<Config, Evaluation> latest;
+  std::string final_round;  // The keys of one round end alike.
   for (const JournalLine& line : lines) {
     const Evaluation& one = line.evaluation;
     const bool new_failure =
         line.of_search() && !one.ok() && basis_of(line) == newest[one.config.variant];
     if (!new_failure && basis_of(line) != comparable[one.config.variant]) continue;
     if (line.of_search() || (line.of_final && one.ok())) latest[one.config] = one;
+    if (line.history) finding.history = line.history;
+    if (line.of_final) {
+      const std::string round = line.key.substr(line.key.rfind('/') + 1);
+      if (std::exchange(final_round, round) != round) finding.finalists.clear();
+      std::erase_if(finding.finalists,
+                    [&](const Evaluation& old) { return old.config == one.config; });
+      finding.finalists.push_back(one);
+    }
     if (one.status == Status::traced && winner && one.config == winner->config)
       finding.timeline = one.timeline;
   }
   for (auto& [config, one] : latest) finding.evaluations.push_back(std::move(one));
+}
+
+Facts facts_of_users(const Entry& winner) {
+  const Work work = {metric_or(winner.metrics, metric::bytes, 0),
+                     metric_or(winner.metrics, metric::flops, 0)};
+  double elements = 1;
+  for (const std::int64_t side : winner.problem.shape) elements *= static_cast<double>(side);
+  return {work, work.flops > 0 ? work.flops : elements, work.bytes};
 }
 
 /// Drops the lines of other user kernels that have the same name and size, and so the same problem.
@@ -93,7 +111,8 @@ Findings read_findings(const fs::path& results, std::vector<fs::path> bench_runs
     for (const Entry& entry : store.entries) {
       if (entry.superseded) continue;
       findings.problems.push_back(
-          {entry.problem, entry, entry.problem.is_users() ? Facts() : facts_of(entry)});
+          {entry.problem, entry,
+           entry.problem.is_users() ? facts_of_users(entry) : facts_of(entry)});
     }
   }
 

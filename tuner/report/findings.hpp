@@ -10,11 +10,12 @@
 #include "runtime/core/operation.hpp"
 #include "runtime/store/store.hpp"
 #include "tuner/evaluation.hpp"
+#include "tuner/history.hpp"
 #include "tuner/report/bench_runs.hpp"
 
 namespace tilewright::report {
 
-/// What the operation supplies about a winner. All fields are 0 or empty for a user's own code.
+/// What the operation supplies about a winner. Of a user's own code, only the work is known.
 struct Facts {
   Work work{};
   double operations = 0;   ///< Flops, or else elements.
@@ -30,6 +31,8 @@ struct Finding {
   Facts facts{};
   std::vector<Evaluation> evaluations{};  ///< The latest of each configuration.
   Timeline timeline{};                    ///< The winner's.
+  std::vector<Evaluation> finalists{};    ///< Of the latest final round.
+  std::optional<History> history{};       ///< Of the latest run that searched.
   BenchCase bench{};
   bool superseded = false;  ///< The journal has later runs with another source or setup.
 

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "tuner/report/charts.hpp"
+#include "tuner/report/influence.hpp"
 
 namespace tilewright::report {
 namespace {
@@ -30,24 +31,6 @@ void improve(Best& best, const Key& key, double time_ms) {
   least = std::min(least, time_ms);
 }
 
-/// The parameters that vary, ranked by the best time that their worst value allows, slowest first.
-std::vector<std::string> by_weight(const std::vector<Evaluation>& evaluations) {
-  std::map<std::string, Best> parameters;
-  for (const Evaluation& one : evaluations) {
-    if (!one.ok()) continue;
-    for (const auto& [name, value] : one.config.values)
-      improve(parameters[name], {"", value}, one.cost_ms());
-  }
-  std::multimap<double, std::string, std::greater<>> weights;
-  for (const auto& [name, best] : parameters) {
-    if (best.size() > 1)
-      weights.emplace(std::ranges::max_element(best, {}, &Best::value_type::second)->second, name);
-  }
-  std::vector<std::string> names;
-  for (const auto& [weight, name] : weights) names.push_back(name);
-  return names;
-}
-
 void keep_the_fastest(Best& best, std::size_t most) {
   while (best.size() > most)
     best.erase(std::ranges::max_element(best, {}, &Best::value_type::second));
@@ -62,9 +45,9 @@ Grid grid_of(const Finding& finding) {
     std::erase_if(evaluations, [&](const Evaluation& one) {
       return one.config.variant != finding.winner->config.variant;
     });
-    const std::vector<std::string> names = by_weight(evaluations);
+    const std::vector<Influence> names = influences(evaluations);
     if (names.size() < 2) return {};
-    grid = {names[1], names[0]};
+    grid = {names[1].parameter, names[0].parameter};
   }
   for (const Evaluation& one : evaluations) {
     const auto& values = one.config.values;

@@ -44,6 +44,14 @@ Markup winner_row(const Finding& finding) {
     remark += markup(R"(<br><span class="warning">{}</span>)", text);
   };
   if (winner.cache == Cache::warm) remark = markup("<br>Timed with a warm cache");
+  if (winner.metrics.contains(metric::energy))
+    remark += markup("<br>{} mJ a run", rounded(1e3 * winner.metrics.at(metric::energy)));
+  if (winner.metrics.contains(metric::occupancy)) {
+    const auto own = std::ranges::find(finding.evaluations, winner.config, &Evaluation::config);
+    const bool limited = own != finding.evaluations.end() && !own->occupancy_limit.empty();
+    remark += markup("<br>Occupancy {}%{}", rounded(100 * winner.metrics.at(metric::occupancy)),
+                     limited ? ", limited by " + own->occupancy_limit : "");
+  }
   if (winner.conditions && winner.conditions->disturbed())
     warn("Disturbed: " + to_string(*winner.conditions));
   if (finding.superseded) warn("The journal goes on with another source, toolchain or cache");
@@ -126,9 +134,11 @@ std::vector<Section> sections(const std::vector<Finding>& findings) {
   return {
       {"winners", "Winners",
        "The fastest configuration that passed its check. Its ceiling is the same work at the speed "
-       "of the hardware, timed once before the search. The speed of PCIe or a CPU drifts, so "
-       "there a share is rough and may pass 100%.",
+       "of the hardware, timed in turn with the finalists.",
        "", winners(findings)},
+      {"histories", "Search",
+       "The best time so far against the wall clock, and where that time went.",
+       or_no_journal("No search is on record."), of_each_winner(history_chart)},
       {"ladders", "Ladders",
        "Each variant at its best, beside the peers that a benchmark run has timed.",
        "Nothing has won yet.", of_each_winner(ladder_chart)},
@@ -138,10 +148,12 @@ std::vector<Section> sections(const std::vector<Finding>& findings) {
        or_no_journal("No search varied two parameters."), of_each_winner(heat_map, true)},
       {"frontiers", "Time against memory", "What a larger limit buys.",
        "No problem was tuned under two limits, as with --memory-limit 1MiB,64MiB.", charts(limits)},
+      {"energy", "Time against energy", "The finalists of a tuning for energy.",
+       or_no_journal("No problem was tuned with --objective energy."),
+       of_each_winner(energy_chart)},
       {"roofline", "Roofline",
        "A point under a slope is bound by bytes, and one under a flat roof by arithmetic.",
-       "Tilewright cannot count the operations and bytes of your own code.",
-       charts(roofline_chart(findings))},
+       "The operations and bytes of no winner are known.", charts(roofline_chart(findings))},
       {"timelines", "Timelines",
        "How the winner overlaps upload, compute and download. Recording this slows small steps "
        "down.",

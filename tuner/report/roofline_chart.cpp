@@ -18,11 +18,12 @@ struct Roofs {
   void add(const Finding& finding) {
     const Ceiling& ceiling = finding.winner->ceiling;
     const Work& work = finding.facts.work;
-    if (ceiling.time_ms <= 0) return;
-    double& roof =
-        work.flops > 0 ? flats[ceiling.name + " " + finding.problem.dtype] : slopes[ceiling.name];
-    roof = std::max(roof, (work.flops > 0 ? work.flops : work.bytes) / ceiling.time_ms / 1e6);
-    if (work.flops > 0) highest_flat = std::max(highest_flat, roof);
+    // The bytes of a GEMM's PCIe ceiling are its least traffic, which is not at hand.
+    if (ceiling.time_ms <= 0 || (ceiling.name == "link" && work.flops > 0)) return;
+    const bool flat = work.flops > 0 && ceiling.name != "copy";
+    double& roof = flat ? flats[ceiling.name + " " + finding.problem.dtype] : slopes[ceiling.name];
+    roof = std::max(roof, (flat ? work.flops : work.bytes) / ceiling.time_ms / 1e6);
+    if (flat) highest_flat = std::max(highest_flat, roof);
   }
 };
 

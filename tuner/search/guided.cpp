@@ -1,22 +1,26 @@
 // Bayesian optimisation: after a few random points, it proposes the one with the largest expected
-// improvement over the best so far. The model is fitted to the *ranks* of the times, so a failure
-// simply ranks last, and one very slow outlier does not hide the differences among the rest.
+// improvement over the best so far, per second of compiling. The model is fitted to the *ranks* of
+// the times, so a failure simply ranks last, and one very slow outlier does not hide the
+// differences among the rest. A point that is still pending counts as an average one (a "constant
+// liar"), which spreads the next proposals out.
 #include <algorithm>
 #include <cmath>
 #include <numbers>
 #include <numeric>
 
+#include "tuner/search/build_model.hpp"
 #include "tuner/search/gaussian_process.hpp"
 #include "tuner/search/search.hpp"
 
 namespace tilewright {
 namespace {
 
-constexpr std::size_t random_starts = 10;
 constexpr std::size_t most_candidates = 20'000;
 constexpr std::size_t sampled_candidates = 12'000;
 constexpr std::size_t most_observations = 300;  // The model's cost grows with their square.
 constexpr float least_gain = 0.2F;  // The exploration margin, in standard deviations of the ranks.
+
+constexpr float too_late_factor = 1e-3F;  // For a build that would outlast the time budget.
 
 float expected_improvement(float gain, float deviation) {
   const float z = gain / deviation;
@@ -32,7 +36,8 @@ class Guided final : public Search {
       : domain_(domain),
         random_(options.seed),
         starts_(options.first_points),
-        model_(domain.axes()) {
+        model_(domain.axes()),
+        builds_(domain.axes()) {
     std::set<Point> drawn(starts_.begin(), starts_.end());
     if (options.has_default && drawn.insert(domain.at(0)).second) starts_.push_back(domain.at(0));
     for (std::optional<Point> point;
@@ -41,42 +46,49 @@ class Guided final : public Search {
     }
   }
 
-  std::optional<Point> next() override {
-    std::optional<Point> point =
-        path_.size() < starts_.size() ? starts_[path_.size()] : most_promising();
+  std::optional<Point> next(double seconds_left) override {
+    std::optional<Point> point;
+    if (path_.size() < starts_.size()) {
+      point = starts_[path_.size()];
+    } else {
+      // Until the starts have their results, the model knows too little to beat chance.
+      point = results_ < random_starts ? draw_unseen(domain_, taken_, random_)
+                                       : most_promising(seconds_left);
+    }
     if (point) taken_.insert(path_.emplace_back(*point));
     times_.resize(path_.size(), NAN);
     return point;
   }
 
-  void tell(const Point& point, double time_ms) override {
-    times_.at(path_.rend() - std::find(path_.rbegin(), path_.rend(), point) - 1) = time_ms;
+  bool learns() const override { return true; }
+
+  void tell(const Point& point, double cost) override {
+    times_.at(path_.rend() - std::find(path_.rbegin(), path_.rend(), point) - 1) = cost;
+    ++results_;
   }
 
-  bool knows_its_path() const override { return false; }
+  void tell_build(const Point& point, double seconds) override { builds_.add(point, seconds); }
 
-  std::vector<Point> likely_next(std::size_t count) const override {
-    if (path_.size() <= starts_.size())
-      return {starts_.begin() + std::ssize(path_),
-              starts_.begin() + std::min(starts_.size(), path_.size() + count)};
-    std::vector<Point> points;
-    for (const int candidate : top_candidates(count)) points.push_back(candidates_[candidate]);
-    return points;
+  std::optional<double> expected_build_seconds(const Point& point) override {
+    return builds_.is_ready() ? std::optional(builds_.seconds(point)) : std::nullopt;
   }
 
  private:
-  std::optional<Point> most_promising() {
+  std::optional<Point> most_promising(double seconds_left) {
     if (domain_.counted() && static_cast<double>(path_.size()) >= domain_.size())
       return std::nullopt;
     if (steps_to_refit_-- == 0) refit();
 
-    const Eigen::VectorXf targets = ranks();
+    const Eigen::VectorXf targets = ranks(modelled_);
     const GaussianProcess::Prediction predicted = model_.predict(targets);
     const float to_beat = targets.minCoeff() - least_gain;
     for (int i = 0; i < std::ssize(scores_); ++i) {
-      if (scores_[i] >= 0)
-        scores_[i] = std::max(
-            0.0F, expected_improvement(to_beat - predicted.mean[i], predicted.deviation[i]));
+      if (scores_[i] < 0) continue;
+      scores_[i] =
+          std::max(0.0F, expected_improvement(to_beat - predicted.mean[i], predicted.deviation[i]));
+      if (!builds_.is_ready()) continue;
+      const auto seconds = static_cast<float>(builds_.seconds(candidates_[i]));
+      scores_[i] *= (seconds > seconds_left ? too_late_factor : 1) / seconds;
     }
     const auto best = static_cast<int>(std::ranges::max_element(scores_) - scores_.begin());
     if (scores_[best] < 0) return draw_unseen(domain_, taken_, random_);
@@ -86,15 +98,15 @@ class Guided final : public Search {
     return candidates_[best];
   }
 
-  /// The ranks of the modelled times, scaled to a mean of 0 and a deviation of at most 1. A pending
-  /// time is NaN and so gets the mean rank, which steers the search away from its point.
-  Eigen::VectorXf ranks() const {
-    Eigen::ArrayXd times(modelled_.size());
-    for (int i = 0; i < times.size(); ++i) times[i] = times_[modelled_[i]];
+  /// The ranks of those steps' times, scaled to a mean of 0 and a deviation of at most 1. A pending
+  /// time is NaN and so gets the mean rank.
+  Eigen::VectorXf ranks(const std::vector<std::size_t>& steps) const {
+    Eigen::ArrayXd times(steps.size());
+    for (int i = 0; i < times.size(); ++i) times[i] = times_[steps[i]];
     Eigen::VectorXf centred(times.size());
     for (int i = 0; i < times.size(); ++i)
       centred[i] = static_cast<float>((times < times[i]).count() - (times > times[i]).count());
-    return centred.normalized() * std::sqrt(static_cast<float>(times.size()));
+    return centred.normalized() * std::sqrt(static_cast<float>((!times.isNaN()).count()));
   }
 
   void refit() {
@@ -107,10 +119,10 @@ class Guided final : public Search {
       std::shuffle(modelled_.begin() + most_observations / 2, modelled_.end(), random_);
       modelled_.resize(most_observations);
     }
-    std::vector<Point> points;
-    points.reserve(modelled_.size());
-    for (const std::size_t step : modelled_) points.push_back(path_[step]);
-    model_.learn(points, ranks());
+    std::vector<std::size_t> known = modelled_;
+    std::erase_if(known, [&](std::size_t step) { return std::isnan(times_[step]); });
+    model_.learn(points_at(known), ranks(known));
+    std::vector<Point> points = points_at(modelled_);
 
     const std::set<Point> others = choose_candidates(points);
     std::vector<int> observed(points.size());
@@ -120,8 +132,14 @@ class Guided final : public Search {
     std::ranges::set_difference(others, taken_, std::back_inserter(candidates_));
     scores_.resize(candidates_.size(), 0);
 
-    steps_to_refit_ = static_cast<int>(observed.size() / (observed.size() < 60 ? 8 : 4));
+    steps_to_refit_ = static_cast<int>(known.size() / (known.size() < 60 ? 8 : 4));
     model_.condition(candidates_, observed, steps_to_refit_ + 1);
+  }
+
+  std::vector<Point> points_at(const std::vector<std::size_t>& steps) const {
+    std::vector<Point> points(steps.size());
+    std::ranges::transform(steps, points.begin(), [&](std::size_t step) { return path_[step]; });
+    return points;
   }
 
   /// The points to score: all of a small space, or else the previous top scorers, mutations of
@@ -180,10 +198,13 @@ class Guided final : public Search {
   std::vector<double> times_;  ///< One for each point of `path_`. NaN while it is pending.
   std::set<Point> taken_;
 
+  std::size_t results_ = 0;
+
   GaussianProcess model_;
+  BuildModel builds_;
   std::vector<std::size_t> modelled_;  ///< Indices into `path_`, in the model's order.
   std::vector<Point> candidates_;
-  std::vector<float> scores_;  ///< Expected improvement by candidate. Negative once proposed.
+  std::vector<float> scores_;  ///< By candidate. Negative once proposed.
   int steps_to_refit_ = 0;
 };
 

@@ -18,17 +18,9 @@ class Exhaustive final : public Search {
  public:
   explicit Exhaustive(const Domain& domain) : domain_(domain) {}
 
-  std::optional<Point> next() override {
+  std::optional<Point> next(double /*seconds_left*/) override {
     return static_cast<double>(done_) < domain_.size() ? std::optional(domain_.at(done_++))
                                                        : std::nullopt;
-  }
-
-  std::vector<Point> likely_next(std::size_t count) const override {
-    std::vector<Point> points;
-    for (std::uint64_t i = done_; points.size() < count && static_cast<double>(i) < domain_.size();
-         ++i)
-      points.push_back(domain_.at(i));
-    return points;
   }
 
  private:
@@ -40,18 +32,10 @@ class AtRandom final : public Search {
  public:
   AtRandom(const Domain& domain, std::uint64_t seed) : domain_(domain), random_(seed) {}
 
-  std::optional<Point> next() override {
+  std::optional<Point> next(double /*seconds_left*/) override {
     std::optional<Point> point = draw_unseen(domain_, taken_, random_);
     if (point) taken_.insert(*point);
     return point;
-  }
-
-  std::vector<Point> likely_next(std::size_t count) const override {
-    AtRandom ahead = *this;
-    std::vector<Point> points;
-    for (std::optional<Point> point; points.size() < count && (point = ahead.next());)
-      points.push_back(*point);
-    return points;
   }
 
  private:

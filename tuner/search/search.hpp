@@ -38,20 +38,28 @@ struct SearchOptions {
   std::size_t planned(const Domain& domain) const;
 };
 
-/// Proposes each point at most once. It learns only the times of those that it has proposed, so the
-/// same seed and the same times give the same path. The domain must outlive it.
+/// A guided search begins with this many points, which no model has chosen.
+inline constexpr std::size_t random_starts = 10;
+
+/// Proposes each point at most once. The same seed, and the same results in the same order, give
+/// the same path. The domain must outlive it.
 class Search {
  public:
   virtual ~Search() = default;
 
-  /// The next point to evaluate, or empty once none is left.
-  virtual std::optional<Point> next() = 0;
-  /// Reports a point's time, which is infinite if it failed. Later points may already be proposed.
-  virtual void tell(const Point& /*point*/, double /*time_ms*/) {}
-  /// Up to `count` points that are likely to be proposed next, and so are worth compiling ahead.
-  virtual std::vector<Point> likely_next(std::size_t count) const = 0;
-  /// Whether `likely_next` is exact, so that all of its points get proposed if the budget allows.
-  virtual bool knows_its_path() const { return true; }
+  /// The next point to evaluate, or empty once none is left. Earlier ones may still be pending. A
+  /// point whose build takes longer than `seconds_left` is of no use.
+  virtual std::optional<Point> next(double seconds_left) = 0;
+  /// Whether it chooses by the results. The functions below matter only if it does.
+  virtual bool learns() const { return false; }
+  /// Reports a point's time or energy, which is infinite if it failed.
+  virtual void tell(const Point& /*point*/, double /*cost*/) {}
+  /// Reports how long a point's build took, or had taken when it was given up.
+  virtual void tell_build(const Point& /*point*/, double /*seconds*/) {}
+  /// Nothing while too few builds are known.
+  virtual std::optional<double> expected_build_seconds(const Point& /*point*/) {
+    return std::nullopt;
+  }
 };
 
 std::unique_ptr<Search> make_search(const Domain& domain, const SearchOptions& options);

@@ -1,23 +1,54 @@
 #include "tuner/worker/local_runner.hpp"
 
+#include <algorithm>
+
 namespace tilewright {
 
-TrialResult LocalRunner::run(const TrialRequest& request) {
-  const Config& config = request.trials.at(0).config;
-  if (std::optional<Evaluation> interruption = worker.try_to_load(request.problem)) {
-    interruption->config = config;
-    return {{*interruption}};
+void LocalRunner::submit(int /*rank*/, const TrialRequest& request) {
+  switch (request.action) {
+    case Action::compile: {
+      const auto idle = std::ranges::find(compilers_, false, &Worker::busy);
+      Worker& compiler =
+          idle != compilers_.end() ? *idle : compilers_.emplace_back(options_, device_);
+      building_[request.build_id] = &compiler;
+      return compiler.start(request);
+    }
+    case Action::cancel_build:
+      if (building_.contains(request.build_id)) building_[request.build_id]->cancel();
+      return;
+    case Action::cancel_trial:
+      return worker_.cancel();
+    case Action::pause_builds:
+      for (Worker& compiler : compilers_) compiler.pause();
+      return;
+    case Action::resume_builds:
+      for (Worker& compiler : compilers_) compiler.resume();
+      return;
+    default:
+      worker_.start(request);
   }
-  const std::vector<Evaluation> compiled = compilers.compile(request.problem, request.to_compile);
-  if (!compiled.empty() && compiled[0].config == config && !compiled[0].ok())
-    return {{compiled[0]}, compiled};
-  worker.idle_workers = request.idle_workers;
-  return {{worker.run(request)}, compiled};
 }
 
-void LocalRunner::submit(int rank, const TrialRequest& request) {
-  finished_ = run(request);
-  finished_.rank = rank;
+std::optional<TrialResult> LocalRunner::collect(double seconds) {
+  std::vector<Worker*> all = {&worker_};  // The device comes first, so that it is fed first.
+  for (Worker& compiler : compilers_) all.push_back(&compiler);
+  const Stopwatch waited;
+  do {
+    Worker::wait_for_any(all, seconds - waited.seconds());
+    for (Worker* const worker : all) {
+      std::optional<TrialResult> result = worker->poll();
+      if (!result) continue;
+      building_.erase(result->build_id);
+      result->rank = rank_;
+      return result;
+    }
+  } while (waited.seconds() < seconds);
+  return std::nullopt;
+}
+
+void LocalRunner::stop_idle_processes() {
+  worker_.stop();
+  for (Worker& compiler : compilers_) compiler.stop();
 }
 
 }  // namespace tilewright

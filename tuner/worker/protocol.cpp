@@ -33,7 +33,8 @@ std::string encode(const Envelope& envelope) {
                    {"prune_above_ms", request.prune_above_ms},
                    {"sizes", request.sizes},
                    {"quorum", request.quorum},
-                   {"to_compile", request.to_compile},
+                   {"build_id", request.build_id},
+                   {"seconds", request.seconds},
                    {"idle_workers", request.idle_workers},
                    {"command", options.command},
                    {"timeout_seconds", options.timeout_seconds},
@@ -52,7 +53,8 @@ Envelope decode_request(std::string_view line) {
                       .prune_above_ms = json.at("prune_above_ms"),
                       .sizes = json.at("sizes"),
                       .quorum = json.at("quorum"),
-                      .to_compile = json.at("to_compile"),
+                      .build_id = json.at("build_id"),
+                      .seconds = json.at("seconds"),
                       .idle_workers = json.at("idle_workers")},
           .options = {.command = json.at("command"),
                       // JSON has no infinity, and writes it as null.
@@ -66,29 +68,45 @@ Envelope decode_request(std::string_view line) {
 }
 
 std::string encode(const TrialResult& result) {
-  if (const std::optional<Failure>& failure = result.failure)
-    return one_line({{"failure", failure->kind}, {"message", failure->message}});
-  return one_line({{"evaluations", result.evaluations},
-                   {"compiled", result.compiled},
-                   {"dissenters", result.dissenters},
-                   {"ceiling_ms", result.ceiling_ms},
-                   {"free_bytes", result.free_bytes}});
+  Json json = {{"evaluations", result.evaluations},
+
+               {"dissenters", result.dissenters},
+
+               {"free_bytes", result.free_bytes},   {"data_seconds", result.data_seconds},
+               {"action", result.action},           {"build_id", result.build_id},
+               {"seconds", result.seconds}};
+  if (const std::optional<Build>& build = result.build)
+    json["build"] =
+        Json::array({build->code_hash, build->registers, build->spill_bytes, build->shared_bytes});
+  if (result.ceiling)
+    json["ceiling"] = Json::array({result.ceiling->name, result.ceiling->time_ms});
+  if (result.failure) json["failure"] = {result.failure->kind, result.failure->message};
+  return one_line(json);
 }
 
 TrialResult decode_result(std::string_view line) {
   const Json json = Json::parse(line);
-  if (json.contains("failure")) return {.failure = Failure{json.at("failure"), json.at("message")}};
-  return {.evaluations = json.at("evaluations"),
-          .compiled = json.at("compiled"),
-          .dissenters = json.at("dissenters"),
-          .ceiling_ms = json.at("ceiling_ms"),
-          .free_bytes = json.at("free_bytes")};
+
+  TrialResult result = {.evaluations = json.at("evaluations"),
+
+                        .dissenters = json.at("dissenters"),
+
+                        .free_bytes = json.at("free_bytes"),
+                        .data_seconds = json.at("data_seconds"),
+                        .action = json.at("action"),
+                        .build_id = json.at("build_id"),
+                        .seconds = json.at("seconds")};
+  if (const auto build = json.find("build"); build != json.end())
+    result.build = {build->at(0), build->at(1), build->at(2), build->at(3)};
+  if (json.contains("ceiling")) result.ceiling = {json["ceiling"].at(0), json["ceiling"].at(1)};
+  if (json.contains("failure")) result.failure = {json["failure"].at(0), json["failure"].at(1)};
+  return result;
 }
 
 Failure Failure::of(const std::exception& error) {
   if (is<OutOfMemory>(error) || is<std::bad_alloc>(error))
     return {Kind::out_of_memory, error.what()};
-  if (is<SourceChanged>(error)) return {Kind::source_changed, error.what()};
+  if (is<SourceChanged>(error)) return {Kind::killed, error.what()};
   if (is<VacuousCheck>(error)) return {Kind::vacuous_check, error.what()};
   return {is<InputError>(error) ? Kind::input : Kind::other, error.what()};
 }
@@ -99,14 +117,20 @@ void Failure::rethrow() const {
       throw InputError(message);
     case Kind::out_of_memory:
       throw OutOfMemory(message);
-    case Kind::source_changed:
-      throw SourceChanged(message);
+
     case Kind::vacuous_check:
       throw VacuousCheck(message);
-    case Kind::other:
-      break;
+    default:
+      throw Error(message);
   }
-  throw Error(message);
+}
+
+Evaluation Failure::verdict(const Config& config, Status otherwise) const {
+  Status status = otherwise;
+  if (kind == Kind::timed_out) status = Status::timed_out;
+  if (kind == Kind::killed) status = Status::killed;
+  if (kind == Kind::out_of_memory) status = Status::out_of_memory;
+  return {.config = config, .status = status, .reason = message};
 }
 
 }  // namespace tilewright

@@ -2,11 +2,13 @@
 // Each travels as one line of JSON, whose form only protocol.cpp knows.
 #pragma once
 
+#include <limits>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "runtime/core/operation.hpp"
+#include "runtime/store/store.hpp"
 #include "tuner/evaluation.hpp"
 
 namespace tilewright {
@@ -45,9 +47,13 @@ enum class Action {
   load,
   ceiling_ms,
   free_bytes,
-  // These two go only to MPI ranks, never to workers.
+  // These go only to runners, never to workers. A request that is cancelled still has its result.
+  cancel_build,
+  cancel_trial,
+  pause_builds,
+  resume_builds,
   stop_workers,  ///< End your worker processes, and reply when they are gone.
-  release,       ///< No more requests will come. There is no reply.
+  release,       ///< No more requests will come.
 };
 
 struct TrialRequest {
@@ -57,8 +63,9 @@ struct TrialRequest {
   double prune_above_ms = 0;    ///< `evaluate` stops after a first sample that is slower.
   std::vector<Shape> sizes{};   ///< For `check_at`.
   int quorum = 0;               ///< Of sizes for `check_at`, or of trials for `largest_dissent`.
-  /// A runner compiles these beforehand. If the trial itself is among them, it comes first.
-  std::vector<Trial> to_compile{};
+  std::string build_id{};       ///< For `compile` and `cancel_build`.
+  /// `compare` adds no rounds after this long, and `check_at` gets this much beyond its time-out.
+  double seconds = std::numeric_limits<double>::max();
   int idle_workers = 0;  ///< How many workers of other ranks are on the same GPU.
 };
 
@@ -72,23 +79,38 @@ struct Envelope {
 
 /// An exception on its way from one process to another.
 struct Failure {
-  enum class Kind { other, input, out_of_memory, source_changed, vacuous_check };
+  enum class Kind {
+    other,
+    input,
+    out_of_memory,
+    vacuous_check,
+    timed_out,
+    killed,  ///< By the system, the tuner or an edit of the user's files, not by a configuration.
+  };
 
   Kind kind = Kind::other;
   std::string message{};
 
   static Failure of(const std::exception& error);
   [[noreturn]] void rethrow() const;
+  /// The failure as the result of a configuration.
+  Evaluation verdict(const Config& config, Status otherwise) const;
 };
 
 struct TrialResult {
   std::vector<Evaluation> evaluations{};  ///< Of the request's trials.
-  std::vector<Evaluation> compiled{};     ///< Of its `to_compile`.
+  std::optional<Build> build{};
   std::vector<Config> dissenters{};
-  double ceiling_ms = 0;
+  std::optional<Ceiling> ceiling{};
   std::size_t free_bytes = 0;
+  double data_seconds = 0;           ///< How long `load` took to make the inputs.
   std::optional<Failure> failure{};  ///< Set if the request could not be served at all.
-  int rank = 0;                      ///< Filled in by the runner that receives the result.
+
+  // The tuner's end of a worker fills in the rest.
+  Action action = Action::evaluate;  ///< The request's, or `load` if it got no further than that.
+  std::string build_id{};
+  double seconds = 0;  ///< How long it took, without loading and pauses.
+  int rank = 0;
 };
 
 std::string encode(const Envelope& envelope);

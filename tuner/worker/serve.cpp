@@ -1,17 +1,18 @@
 #include "tuner/worker/serve.hpp"
 
-#include <sys/prctl.h>
-
-#include <csignal>
+#include <sys/resource.h>
 
 #include "device/compiler.hpp"
 #include "io/process.hpp"
+#include "io/stopwatch.hpp"
 #include "tilewright/error.hpp"
 #include "tuner/measure/evaluator.hpp"
 #include "tuner/worker/protocol.hpp"
 
 namespace tilewright {
 namespace {
+
+constexpr int lowest_priority = 19;
 
 /// Throws if the files that this process has read differ from those that the tuner read.
 std::vector<Config> configs_of(const TrialRequest& request, const Operation& operation) {
@@ -26,21 +27,11 @@ std::vector<Config> configs_of(const TrialRequest& request, const Operation& ope
   return configs;
 }
 
-double time_ceiling(Workload& workload, Timer& timer, Place data) {
-  try {
-    const Job ceiling = workload.ceiling();
-    return ceiling ? timer.time(ceiling, data, {}).median_ms : 0;
-  } catch (const OutOfMemory&) {
-    return 0;
-  }
-}
-
 /// The evaluator is made on first use, so that a worker which only compiles never starts CUDA.
 TrialResult answer(const Envelope& envelope, const Operations& operations,
                    std::optional<Evaluator>& evaluator) {
   const TrialRequest& request = envelope.request;
   if (request.action != Action::compile && !evaluator) {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);  // An orphan would disturb the timings of a resumed run.
     evaluator.emplace(describe_device(envelope.device));
     evaluator->timer().cache = envelope.options.cache;
   }
@@ -52,16 +43,20 @@ TrialResult answer(const Envelope& envelope, const Operations& operations,
   const std::vector<Config> configs = configs_of(request, operation);
   const auto workload = [&]() -> Workload& { return evaluator->workload(operation, problem); };
   switch (request.action) {
-    case Action::load:
-      workload().prepare();
-      return {};
-    case Action::ceiling_ms:
-      return {.ceiling_ms = time_ceiling(workload(), evaluator->timer(), problem.data)};
-    case Action::compile: {
-      const Build cubin = operation.build(problem, configs.at(0), envelope.capability);
-      return {{Evaluation{
-          .config = configs[0], .registers = cubin.registers, .spill_bytes = cubin.spill_bytes}}};
+    case Action::load: {
+      const Stopwatch wall;
+      Workload& loaded = workload();
+      const double data_seconds = wall.seconds();
+      loaded.prepare();
+      return {.data_seconds = data_seconds};
     }
+    case Action::ceiling_ms:
+      return {.ceiling = evaluator->ceiling(operation, problem)};
+    case Action::compile:
+      // The worker that measures must get a core whenever it needs one.
+      setpriority(PRIO_PROCESS, 0, lowest_priority);
+      return {{Evaluation{.config = configs.at(0)}},
+              operation.build(problem, configs[0], envelope.capability)};
     case Action::evaluate:
       return {{evaluator->evaluate(operation, problem, configs.at(0),
                                    {.prune_above_ms = request.prune_above_ms})}};
@@ -82,18 +77,21 @@ TrialResult answer(const Envelope& envelope, const Operations& operations,
     case Action::check_at:
       return {
           {evaluator->check_at(operation, problem, configs.at(0), request.sizes, request.quorum)}};
-    case Action::compare:
-      return {evaluator->compare(operation, problem, configs)};
+    case Action::compare: {
+      FinalTimes times = evaluator->compare(operation, problem, configs, request.seconds);
+      return {.evaluations = std::move(times.finalists), .ceiling = times.ceiling};
+    }
     case Action::largest_dissent:
       return {.dissenters = workload().largest_dissent(configs, request.quorum)};
     default:
-      throw Error("a worker was sent a request that is meant for a rank");
+      throw Error("a worker was sent a request that is meant for a runner");
   }
 }
 
 }  // namespace
 
 void serve_requests(const Operations& operations) {
+  end_with_parent();  // An orphan would disturb the timings of a resumed run.
   Channel parent = Channel::to_parent();
   std::optional<Evaluator> evaluator;
   try {

@@ -3,38 +3,18 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <functional>
+#include <cmath>
 
 #include "tilewright/error.hpp"
 
 namespace tilewright {
 namespace {
 
-class TimedOut : public Error {
- public:
-  using Error::Error;
-};
+using Kind = Failure::Kind;
 
-/// The worker was stopped by the system or by an edit of the user's files, not by a configuration.
-class Killed : public Error {
- public:
-  using Error::Error;
-};
-
-/// Returns what `action` returns, or else what it threw as a failed evaluation.
-Evaluation guarded(const Config& config, Status if_failed,
-                   const std::function<Evaluation()>& action) {
-  try {
-    return action();
-  } catch (const TimedOut& error) {
-    return {.config = config, .status = Status::timed_out, .reason = error.what()};
-  } catch (const Killed& error) {
-    return {.config = config, .status = Status::killed, .reason = error.what()};
-  } catch (const OutOfMemory& error) {
-    return {.config = config, .status = Status::out_of_memory, .reason = error.what()};
-  } catch (const Error& error) {
-    return {.config = config, .status = if_failed, .reason = error.what()};
-  }
+bool needs_loaded_problem(Action action) {
+  return action != Action::compile && action != Action::load && action != Action::check_at &&
+         action != Action::free_bytes;
 }
 
 }  // namespace
@@ -42,124 +22,141 @@ Evaluation guarded(const Config& config, Status if_failed,
 Worker::Worker(WorkerOptions options, DeviceInfo device)
     : options_(std::move(options)), device_(std::move(device)) {}
 
-TrialResult Worker::send(const TrialRequest& request, double seconds) {
+void Worker::start(TrialRequest request) {
+  loading_ = needs_loaded_problem(request.action) && loaded_ != request.problem;
+  request_ = std::move(request);
+  send(loading_ ? TrialRequest{Action::load, request_->problem} : *request_);
+}
+
+void Worker::send(const TrialRequest& request) {
+  time_limit_ = time_limit(request);
+  running_.emplace();
+  seconds_before_pause_ = 0;
   try {
     if (!process_) process_.emplace(options_.command);
+    process_->channel().send(
+        encode(Envelope{request, options_, device_.index, device_.capability}));
   } catch (const Error& error) {
-    throw Killed(error.what());
+    failure_ = {Kind::killed, error.what()};
   }
-  Envelope envelope = {request, options_, device_.index, device_.capability};
-  envelope.request.idle_workers = idle_workers;
-  Channel& channel = process_->channel();
-  channel.send(encode(envelope));
-  const bool in_time = channel.wait(seconds);
-  const std::optional<std::string> line = in_time ? channel.receive() : std::nullopt;
-  TrialResult result = line ? decode_result(*line) : TrialResult();
-  if (line && !result.failure) return result;
+}
 
-  const ChildProcess::Ending ending = process_->end();
-  process_.reset();
-  loaded_.reset();
-  if (!in_time) {
-    throw TimedOut(fmt::format("no result within the --timeout of {} s", options_.timeout_seconds));
+double Worker::time_limit(const TrialRequest& request) const {
+  const double usual = options_.timeout_seconds;
+  switch (request.action) {
+    case Action::evaluate:
+    case Action::predict:
+    case Action::trace:
+      return usual;
+    case Action::check_at:
+      // A loop that steps by whole tiles may never end at a ragged size, so the time-out is short.
+      return std::min(usual, 30.0) + request.seconds;
+    default:
+      return (3 * usual + 60) * std::max(1.0, static_cast<double>(request.trials.size()));
   }
-  if (!line && ending.from_outside) throw Killed("the worker " + ending.how);
-  if (!line) throw Error("the worker " + ending.how);
-  if (result.failure->kind == Failure::Kind::source_changed) throw Killed(result.failure->message);
-  result.failure->rethrow();
 }
 
-void Worker::load(const Problem& problem) {
-  if (loaded_ != problem) send({Action::load, problem}, ample_seconds());
-  loaded_ = problem;
+double Worker::seconds_used() const {
+  return seconds_before_pause_ + (running_ ? running_->seconds() : 0);
 }
 
-Evaluation Worker::send_trial(const TrialRequest& request, double seconds) {
-  const bool compiles = request.action == Action::compile;
-  const Status if_failed = compiles ? Status::compile_failed : Status::failed;
-  return guarded(request.trials.at(0).config, if_failed, [&] {
-    if (!compiles && request.action != Action::check_at) load(request.problem);
-    return send(request, seconds).evaluations.at(0);
-  });
+std::optional<TrialResult> Worker::receive() {
+  if (failure_) return TrialResult{.failure = std::exchange(failure_, {})};
+  if (!process_->channel().wait(0)) {
+    if (seconds_used() < time_limit_) return std::nullopt;
+    end_process();
+    return TrialResult{
+        .failure = Failure{Kind::timed_out, fmt::format("no result within the --timeout of {} s",
+                                                        options_.timeout_seconds)}};
+  }
+  if (const std::optional<std::string> line = process_->channel().receive()) {
+    TrialResult result = decode_result(*line);
+    // At another size the kernel may have faulted in a way that has not shown yet.
+    if (result.failure || request_->action == Action::check_at) end_process();
+    return result;
+  }
+  const ChildProcess::Ending ending = end_process();
+  return TrialResult{.failure = Failure{ending.from_outside ? Kind::killed : Kind::other,
+                                        "the worker " + ending.how}};
 }
 
-Evaluation Worker::run(TrialRequest request) {
-  request.to_compile.clear();  // That part was the runner's.
-  return send_trial(request, options_.timeout_seconds);
-}
-
-Evaluation Worker::compile(const Problem& problem, const Trial& trial) {
-  return send_trial({Action::compile, problem, {trial}}, ample_seconds());
-}
-
-Evaluation Worker::evaluate(const Problem& problem, const Trial& trial, double prune_above_ms) {
-  return run({Action::evaluate, problem, {trial}, prune_above_ms});
-}
-
-Evaluation Worker::trace(const Problem& problem, const Trial& trial) {
-  return run({Action::trace, problem, {trial}});
-}
-
-Evaluation Worker::verify(const Problem& problem, const Trial& trial) {
-  return send_trial({Action::verify, problem, {trial}}, ample_seconds());
-}
-
-Evaluation Worker::check_at(const Problem& problem, const Trial& trial,
-                            const std::vector<Shape>& sizes, int least, double time_ms) {
-  // A loop that steps by whole tiles may never end at a ragged size, so the time-out is short.
-  const double seconds = std::min(options_.timeout_seconds, 30.0) + 50 * time_ms / 1e3;
-  Evaluation result = send_trial({.action = Action::check_at,
-                                  .problem = problem,
-                                  .trials = {trial},
-                                  .sizes = sizes,
-                                  .quorum = least},
-                                 seconds);
-  process_.reset();
-  loaded_.reset();
+std::optional<TrialResult> Worker::poll() {
+  std::optional<TrialResult> result = busy() ? receive() : std::nullopt;
+  if (!result) return std::nullopt;
+  result->action = loading_ ? Action::load : request_->action;
+  if (result->action == Action::load && !result->failure) loaded_ = request_->problem;
+  if (std::exchange(loading_, false) && !result->failure) {
+    send(*request_);
+    return std::nullopt;
+  }
+  result->build_id = request_->build_id;
+  result->seconds = seconds_used();
+  if (result->failure) {
+    const Status status =
+        result->action == Action::compile ? Status::compile_failed : Status::failed;
+    for (const Trial& trial : request_->trials)
+      result->evaluations.push_back(result->failure->verdict(trial.config, status));
+  }
+  request_.reset();
+  resume();  // It may have replied just before it was paused.
   return result;
 }
 
-std::vector<Evaluation> Worker::compare(const Problem& problem,
-                                        const std::vector<Trial>& finalists) {
-  std::vector<Evaluation> results;
-  Evaluation ending = guarded({}, Status::failed, [&] {
-    load(problem);
-    const double seconds = static_cast<double>(finalists.size()) * ample_seconds();
-    results = send({Action::compare, problem, finalists}, seconds).evaluations;
-    return Evaluation();
-  });
-  for (std::size_t i = 0; !ending.ok() && i < finalists.size(); ++i) {
-    ending.config = finalists[i].config;
-    results.push_back(ending);
+void Worker::wait_for_any(const std::vector<Worker*>& workers, double seconds) {
+  std::vector<const Channel*> channels;
+  for (Worker* const worker : workers) {
+    if (!worker->busy()) continue;
+    if (worker->failure_) return;
+    channels.push_back(&worker->process_->channel());
+    if (worker->running_) seconds = std::min(seconds, worker->time_limit_ - worker->seconds_used());
   }
-  return results;
+  Channel::wait_for_any(channels, seconds);
 }
 
-std::vector<Config> Worker::largest_dissent(const Problem& problem,
-                                            const std::vector<Trial>& trials, std::size_t enough) {
-  load(problem);
-  const TrialRequest request = {.action = Action::largest_dissent,
-                                .problem = problem,
-                                .trials = trials,
-                                .quorum = static_cast<int>(enough)};
-  return send(request, static_cast<double>(trials.size()) * ample_seconds()).dissenters;
+TrialResult Worker::run(TrialRequest request) {
+  start(std::move(request));
+  while (true) {
+    wait_for_any({this}, INFINITY);
+    if (std::optional<TrialResult> result = poll()) return std::move(*result);
+  }
 }
 
-std::optional<Evaluation> Worker::try_to_load(const Problem& problem) {
-  Evaluation ending = guarded({}, Status::failed, [&] {
-    load(problem);
-    return Evaluation();
-  });
-  if (ending.ok()) return std::nullopt;
-  if (ending.interrupted()) return ending;
-  throw Error(fmt::format("cannot load {}: {}", to_string(problem), ending.reason));
+TrialResult Worker::require(TrialRequest request) {
+  TrialResult result = run(std::move(request));
+  if (result.failure) result.failure->rethrow();
+  return result;
 }
 
-double Worker::ceiling_ms(const Problem& problem) {
-  load(problem);
-  return send({Action::ceiling_ms, problem}, ample_seconds()).ceiling_ms;
+void Worker::cancel() {
+  if (!busy() || failure_) return;
+  end_process();
+  failure_ = {Kind::killed, "the tuner no longer needed it"};
 }
 
-std::size_t Worker::free_bytes() { return send({Action::free_bytes}, ample_seconds()).free_bytes; }
+void Worker::stop() {
+  if (busy()) return;
+  process_.reset();
+  loaded_.reset();
+}
+
+void Worker::pause() {
+  if (!busy() || !process_ || !running_) return;
+  process_->pause();
+  seconds_before_pause_ = seconds_used();
+  running_.reset();
+}
+
+void Worker::resume() {
+  if (!process_ || running_) return;
+  process_->resume();
+  running_.emplace();
+}
+
+ChildProcess::Ending Worker::end_process() {
+  const ChildProcess::Ending ending = process_->end();
+  process_.reset();
+  loaded_.reset();
+  return ending;
+}
 
 }  // namespace tilewright

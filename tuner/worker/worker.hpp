@@ -1,55 +1,64 @@
 #pragma once
 
 #include "io/process.hpp"
+#include "io/stopwatch.hpp"
 #include "tuner/worker/protocol.hpp"
 
 namespace tilewright {
 
-/// The tuner's end of a worker process. The process starts at the first request, and is replaced
-/// after any that fails, since a faulting kernel leaves its CUDA context unusable.
+/// The tuner's end of a worker process, which serves one request at a time. The process starts at
+/// the first request, and is replaced after any that fails, since a faulting kernel leaves its CUDA
+/// context unusable.
 class Worker {
  public:
   Worker(WorkerOptions options, DeviceInfo device);
+  Worker(const Worker&) = delete;
+  Worker& operator=(const Worker&) = delete;
+  ~Worker() { cancel(); }
 
-  // These never throw for what a configuration does: a crash or a hang becomes its result.
+  /// Returns at once. The worker must not be busy.
+  void start(TrialRequest request);
+  /// Whether it has a request whose result has not been taken.
+  bool busy() const { return request_.has_value(); }
+  /// Takes the result, if the request has ended or timed out. A crash or a hang is a `failure` in
+  /// it, and also the evaluation of each of the request's trials.
+  std::optional<TrialResult> poll();
+  /// Waits until one of these may have a result, or the time is up.
+  static void wait_for_any(const std::vector<Worker*>& workers, double seconds);
 
-  /// Serves a request about one trial, under the usual time-out.
-  Evaluation run(TrialRequest request);
-  /// Fills the kernel cache on disk. The result has the registers and spills, or the failure.
-  Evaluation compile(const Problem& problem, const Trial& trial);
-  Evaluation evaluate(const Problem& problem, const Trial& trial, double prune_above_ms);
-  Evaluation trace(const Problem& problem, const Trial& trial);
-  Evaluation verify(const Problem& problem, const Trial& trial);
-  /// Ends the process afterwards, since the kernel may have faulted at one of the sizes.
-  Evaluation check_at(const Problem& problem, const Trial& trial, const std::vector<Shape>& sizes,
-                      int least, double time_ms);
-  /// Times the finalists in turns. If one of them goes wrong, only that one is returned. If the
-  /// worker fails, all are returned with its reason.
-  std::vector<Evaluation> compare(const Problem& problem, const std::vector<Trial>& finalists);
+  /// Serves a request to its end.
+  TrialResult run(TrialRequest request);
+  /// The same, but it throws the failure.
+  TrialResult require(TrialRequest request);
 
-  // These throw what the worker threw.
-
-  /// Returns 0 if the problem leaves no memory to time its ceiling.
-  double ceiling_ms(const Problem& problem);
-  std::size_t free_bytes();
-  std::vector<Config> largest_dissent(const Problem& problem, const std::vector<Trial>& trials,
-                                      std::size_t enough);
-  /// Returns the failure if it was a kill or a lack of memory, and throws any other.
-  std::optional<Evaluation> try_to_load(const Problem& problem);
-
-  int idle_workers = 0;  ///< Other ranks' workers on this GPU, in addition to `own_processes`.
+  /// Kills the process if it is busy. The request then ends as `killed`.
+  void cancel();
+  /// Ends an idle process, and so frees its memory.
+  void stop();
+  /// The time of a pause does not count towards the time-out.
+  void pause();
+  void resume();
 
  private:
-  TrialResult send(const TrialRequest& request, double seconds);
-  Evaluation send_trial(const TrialRequest& request, double seconds);
-  /// Starts CUDA and makes the inputs, which must not count against a configuration's time-out.
-  void load(const Problem& problem);
-  double ample_seconds() const { return 3 * options_.timeout_seconds + 60; }
+  void send(const TrialRequest& request);
+  double time_limit(const TrialRequest& request) const;
+  double seconds_used() const;
+  std::optional<TrialResult> receive();
+  ChildProcess::Ending end_process();
 
   WorkerOptions options_;
   DeviceInfo device_;
   std::optional<ChildProcess> process_;
   std::optional<Problem> loaded_;
+
+  std::optional<TrialRequest> request_;
+  /// Starting CUDA and making the inputs is a request of its own, before `request_`, because it
+  /// must not count against a configuration's time-out.
+  bool loading_ = false;
+  std::optional<Failure> failure_;  ///< One that the process itself cannot report.
+  double time_limit_ = 0;
+  std::optional<Stopwatch> running_;  ///< Since the request was sent or resumed. None in a pause.
+  double seconds_before_pause_ = 0;
 };
 
 }  // namespace tilewright

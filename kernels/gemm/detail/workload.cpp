@@ -12,6 +12,7 @@
 #include "kernels/gemm/detail/plan.hpp"
 #include "kernels/gemm/variants.hpp"
 #include "runtime/core/random_bits.hpp"
+#include "runtime/streaming/pcie_ceiling.hpp"
 
 namespace tilewright {
 namespace {
@@ -62,6 +63,16 @@ Job GemmWorkload::ceiling() {
   const GemmCeiling ceiling = gemm_ceiling(problem_.dtype, info);
   return [this, geometry = ceiling.geometry, kernel = GpuKernel(ceiling.source, info)](
              Stream& stream) { kernel.launch(stream, geometry, gemm_params(arguments_)); };
+}
+
+// The lower bound is the same for every plan, so the default's will do.
+Job GemmWorkload::traffic_ceiling() {
+  if (!problem_.streamed() || !device_.info().is_gpu()) return {};
+  const Traffic traffic =
+      operation_.plan(problem_, default_config(operation_, problem_, device_.info()))
+          ->traffic(false);
+  const std::size_t down = arguments_.output().bytes();
+  return pcie_job(device_, static_cast<std::size_t>(traffic.least_bytes) - down, down);
 }
 
 std::optional<std::string> GemmWorkload::check(const Job& job, Stream& stream) {

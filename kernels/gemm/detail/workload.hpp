@@ -16,6 +16,7 @@ class GemmWorkload final : public MatrixWorkload {
   GemmWorkload(const MatrixOperation& operation, const Problem& problem, Device& device);
 
   Job ceiling() override;
+  Job traffic_ceiling() override;
   std::optional<std::string> check(const Job& job, Stream& stream) override;
   /// Checks only on uniform inputs, for another library that may round its partial sums.
   std::optional<std::string> check_within_rounding(const Job& job, Stream& stream) {

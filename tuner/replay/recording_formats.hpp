@@ -3,7 +3,7 @@
 
 #include <nlohmann/json_fwd.hpp>
 
-#include "tuner/search/recording.hpp"
+#include "tuner/replay/recording.hpp"
 
 namespace tilewright {
 

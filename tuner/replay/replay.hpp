@@ -17,7 +17,9 @@ class Replay {
   const Domain& domain() const { return *domain_; }
   /// Infinite if every configuration failed.
   double optimum_ms() const { return optimum_ms_; }
-  /// What the search asked for, in order. A time budget counts the recorded times.
+  const Evaluation& recorded(const Config& config) const { return recorded_.at(config); }
+  bool has_build_times() const;
+  /// What a search asked for, one at a time and in order. A time budget counts the recorded times.
   std::vector<Evaluation> run(SearchOptions options) const;
 
  private:

@@ -1,4 +1,4 @@
-#include "tuner/search/recording_formats.hpp"
+#include "tuner/replay/recording_formats.hpp"
 
 #include <fmt/format.h>
 
@@ -148,6 +148,9 @@ Recordings read_t4(const Foreign& file) {
   for (const Foreign& result : file.at("results")) {
     if (result.value("invalidity", "") == "constraints") continue;
     Evaluation evaluation = t4_verdict(result);
+    // The schema has the second name, and Kernel Tuner writes the first.
+    for (const char* name : {"compilation", "compilationtime"})
+      evaluation.build_seconds += number_of(member(member(result, "times"), name)) * usual_ms / 1e3;
     if (evaluation.ok()) {
       const Foreign* const measured = timed_measurement(result);
       const Foreign& time =
@@ -178,6 +181,8 @@ Recordings read_ktt(const Foreign& file) {
     for (const Foreign& pair : result.at("Configuration"))
       evaluation.config.values[pair.at("Name")] = value_of(pair.at("Value"));
     if (evaluation.ok()) evaluation = with_time(evaluation, result.at("TotalDuration"), unit_ms);
+    for (const Foreign& launch : member(result, "computationresults"))
+      evaluation.build_seconds += number_of(member(launch, "compilationoverhead")) * unit_ms / 1e3;
     recordings[result.value("KernelName", "")].push_back(std::move(evaluation));
   }
   if (recordings.size() == 1) return {{"", std::move(recordings.begin()->second)}};
@@ -193,6 +198,7 @@ Recordings read_cache(const Foreign& file) {
     for (const std::string name : file.at("tune_params_keys"))
       evaluation.config.values[name] = value_of(entry.at(name));
     any_timed = any_timed || entry.contains("time");
+    evaluation.build_seconds = number_of(entry.value("compile_time", Foreign())) / 1e3;
     recordings[""].push_back(with_time(evaluation, entry.value("time", Foreign()), 1));
   }
   if (!recordings.empty() && !any_timed) refuse_untimed(member(file, "objective"));
@@ -210,9 +216,15 @@ Json t4_result(const std::string& problem, const Evaluation& evaluation) {
                  {"correctness", evaluation.ok() ? 1 : 0},
                  {"objectives", {"time"}},
                  {"measurements", Json::array()}};
+  if (evaluation.build_seconds > 0)
+    result["times"]["compilation_time"] = 1e3 * evaluation.build_seconds;
   if (evaluation.ok()) {
     result["measurements"].push_back(
         {{"name", "time"}, {"value", evaluation.timing.median_ms}, {"unit", "ms"}});
+    if (const auto energy = evaluation.metrics.find(metric::energy);
+        energy != evaluation.metrics.end())
+      result["measurements"].push_back(
+          {{"name", "energy"}, {"value", energy->second}, {"unit", "J"}});
   } else {
     result["reason"] = evaluation.reason;
   }

@@ -1,4 +1,4 @@
-#include "tuner/search/recording.hpp"
+#include "tuner/replay/recording.hpp"
 
 #include <fmt/format.h>
 
@@ -8,7 +8,7 @@
 #include "tilewright/error.hpp"
 #include "tuner/evaluation_json.hpp"
 #include "tuner/journal.hpp"
-#include "tuner/search/recording_formats.hpp"
+#include "tuner/replay/recording_formats.hpp"
 
 namespace tilewright {
 namespace {

@@ -1,4 +1,6 @@
-#include "tuner/distributed/trial_scheduler.hpp"
+#include "tuner/pipeline/trial_scheduler.hpp"
+
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>
@@ -17,17 +19,35 @@ const std::string& TrialScheduler::processor_for(const RankState& state) const {
   return needs_whole_host_ ? state.info.cpu : state.info.processor;
 }
 
-std::deque<int>::const_iterator TrialScheduler::next_idle() const {
-  return std::ranges::find_if(idle_, [&](int rank) {
-    const RankState& state = ranks_.at(rank);
-    return !state.excluded && !state.suspect && !busy_processors_.contains(processor_for(state));
-  });
+std::size_t TrialScheduler::devices() const {
+  std::set<std::string> processors;
+  for (const auto& [rank, state] : ranks_) processors.insert(processor_for(state));
+  return processors.size();
 }
 
-void TrialScheduler::submit(TrialRequest request) {
+std::set<std::string> TrialScheduler::busy_hosts() const {
+  std::set<std::string> hosts;
+  for (const auto& [rank, state] : ranks_) {
+    if (state.running) hosts.insert(state.info.cpu);
+  }
+  return hosts;
+}
+
+std::deque<int>::const_iterator TrialScheduler::next_idle(std::optional<int> preferred) const {
+  const auto is_free = [&](int rank) {
+    const RankState& state = ranks_.at(rank);
+    return !state.excluded && !state.suspect && !busy_processors_.contains(processor_for(state));
+  };
+  const auto at_home = std::ranges::find_if(idle_, [&](int rank) {
+    return preferred && host_of(rank) == host_of(*preferred) && is_free(rank);
+  });
+  return at_home != idle_.end() ? at_home : std::ranges::find_if(idle_, is_free);
+}
+
+void TrialScheduler::submit(TrialRequest request, std::optional<int> builder) {
   // Pageable data is staged by all of the host's cores.
   needs_whole_host_ = request.problem.data == Place::pageable;
-  start(*next_idle(), std::move(request));
+  start(*next_idle(builder), std::move(request));
   ++pending_;
 }
 
@@ -35,7 +55,7 @@ void TrialScheduler::start(int rank, TrialRequest request) {
   RankState& state = ranks_.at(rank);
   std::erase(idle_, rank);
   busy_processors_.insert(processor_for(state));
-  state.has_worker = true;
+  state.running = state.has_worker = true;
   request.idle_workers = static_cast<int>(std::ranges::count_if(ranks_, [&](const auto& other) {
     return other.first != rank && other.second.has_worker &&
            other.second.info.processor == state.info.processor;
@@ -44,17 +64,29 @@ void TrialScheduler::start(int rank, TrialRequest request) {
   runner_.submit(rank, state.request);
 }
 
-TrialResult TrialScheduler::collect() {
-  while (true) {
-    TrialResult result = runner_.collect();
-    busy_processors_.erase(processor_for(ranks_.at(result.rank)));
-    idle_.push_back(result.rank);
-    const bool accepted = accept_or_queue_retry(result);
-    start_retry();
-    if (accepted) {
-      --pending_;
-      return result;
-    }
+bool TrialScheduler::finish(const TrialResult& result) {
+  RankState& state = ranks_.at(result.rank);
+  const Evaluation& evaluation = result.evaluations.at(0);
+  if (result.action == Action::load && result.rank == leader_ && !evaluation.interrupted()) {
+    throw Error(
+        fmt::format("cannot load {}: {}", to_string(state.request.problem), evaluation.reason));
+  }
+  state.running = false;
+  busy_processors_.erase(processor_for(state));
+  idle_.push_back(result.rank);
+  const bool accepted = cancelled_ || accept_or_queue_retry(result);
+  start_retry();
+  if (accepted) --pending_;
+  return accepted;
+}
+
+void TrialScheduler::cancel() {
+  cancelled_ = true;
+  pending_ -= retries_.size();
+  retries_.clear();
+  running_retry_.reset();
+  for (const auto& [rank, state] : ranks_) {
+    if (state.running) runner_.submit(rank, {Action::cancel_trial});
   }
 }
 
@@ -109,11 +141,11 @@ std::map<int, Evaluation> TrialScheduler::end_search() {
   idle_.clear();
   for (auto& [rank, state] : ranks_) {
     idle_.push_back(rank);
-    state.excluded = state.passed_last = false;
+    state.excluded = state.suspect = state.passed_last = false;
     if (rank != leader_ && std::exchange(state.has_worker, false)) others.push_back(rank);
   }
   runner_.stop_workers(others);
-  local().worker.idle_workers = 0;
+  cancelled_ = false;
   return std::exchange(rank_faults_, {});
 }
 
