@@ -1,5 +1,5 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(tilewright_user STATIC ${sources})
 tilewright_layer(tilewright_user)
-tilewright_embed(tilewright_user user_files user/t1/signature.cuh)
+tilewright_embed(tilewright_user user_files user/t1/*.cuh)
 target_link_libraries(tilewright_user PUBLIC tilewright_tuner PRIVATE Eigen3::Eigen)

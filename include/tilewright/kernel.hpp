@@ -31,6 +31,9 @@ struct KernelSpec {
   std::vector<std::string> grid;   ///< Blocks, in up to three dimensions.
   std::string shared_bytes = "0";
   std::vector<std::string> compiler_options{};
+  /// The work of one launch, as expressions of `ProblemSize`, for its rate and its ceiling.
+  std::string flops{};
+  std::string bytes{};  ///< Read plus written. By default, that follows from the arguments.
 };
 
 namespace detail {

@@ -57,6 +57,8 @@ Argument argument_of(const T1File& file, const Field& field, const python::Names
   argument.changes_its_input = argument.checked && access == "ReadWrite";
   argument.read_only = access == "ReadOnly";
   argument.declared_output = access == "WriteOnly";
+  // Files often leave AccessType out for inputs too, so the default does not count as both ways.
+  if (memory == "Vector") argument.transfers = field["AccessType"].text("") == "ReadWrite" ? 2 : 1;
   return argument;
 }
 

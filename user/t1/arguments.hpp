@@ -36,6 +36,7 @@ struct Argument {
   bool declared_output = false;    ///< Declared so, and not by the default AccessType.
   std::optional<Fill> expected{};  ///< If absent, the default configuration's output.
   std::optional<Tolerance> tolerance{};
+  int transfers = 0;  ///< How often a launch must move it to or from memory, at the least.
 
   std::size_t bytes() const { return elements * type.element_bytes(); }
 };

@@ -94,6 +94,11 @@ KernelRecord UserKernel::description() const {
   return result;
 }
 
+UserCeiling UserKernel::ceiling(const DeviceInfo& device) const {
+  const Work own = work(problem());
+  return {own, arguments(), own.flops > 0 && device.is_gpu() ? peak_rates(device) : PeakRates()};
+}
+
 std::optional<KernelRecord> UserKernel::record() const {
   KernelRecord result = description();
   result.inputs_hash = inputs_hash();
@@ -145,7 +150,7 @@ void UserKernel::require_matching_arguments(const DeviceInfo& device) const {
 
 void UserKernel::require_runnable(const DeviceInfo& device) const {
   kernel_file();
-  arguments();
+  work(problem());  // It reads the arguments too.
   if (device.is_gpu() || loader_ != load_on_gpu) return;
   require_matching_arguments(device);  // With a GPU, the worker does this.
   throw InputError(fmt::format(

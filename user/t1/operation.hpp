@@ -4,6 +4,7 @@
 
 #include "runtime/core/operation.hpp"
 #include "user/t1/arguments.hpp"
+#include "user/t1/ceiling.hpp"
 #include "user/t1/loaded_kernel.hpp"
 
 namespace tilewright {
@@ -27,6 +28,7 @@ class UserKernel final : public Operation {
   void require_matching_arguments(const DeviceInfo& device) const;
   /// The part of `record` that can be made without reading a data file.
   KernelRecord description() const;
+  UserCeiling ceiling(const DeviceInfo& device) const;
 
   std::string name() const override { return space_.variant; }
   Problem complete(Problem asked, const DeviceInfo& device) const override;
@@ -57,10 +59,11 @@ class UserKernel final : public Operation {
   void require_runnable(const DeviceInfo& device) const override;
 
   double distance(const Problem& wanted, const Problem& stored) const override;
-  Work work(const Problem& /*problem*/) const override { return {}; }
-  std::string ceiling_name(const Problem& /*problem*/,
-                           const DeviceInfo& /*device*/) const override {
-    return {};
+  Work work(const Problem& /*problem*/) const override {
+    return work_of(file_, size_, arguments());
+  }
+  std::string ceiling_name(const Problem& /*problem*/, const DeviceInfo& device) const override {
+    return ceiling(device).name();
   }
   std::unique_ptr<Workload> workload(const Problem& problem, Device& device) const override;
 

@@ -88,6 +88,8 @@ Json to_t1(const KernelSpec& spec, const std::vector<KernelArgument>& arguments,
                  {"GlobalSize", sides(spec.grid, "grid")},
                  {"SharedMemory", spec.shared_bytes}};
   if (!spec.compiler_options.empty()) kernel["CompilerOptions"] = spec.compiler_options;
+  if (!spec.flops.empty()) kernel["Work"]["Flops"] = spec.flops;
+  if (!spec.bytes.empty()) kernel["Work"]["Bytes"] = spec.bytes;
   if (options.unchecked) kernel["Unchecked"] = true;
   for (const KernelArgument& argument : arguments) {
     if (!argument)

@@ -18,7 +18,7 @@ struct Section {
   bool open;              ///< Whether other tools add keys of their own here.
 };
 
-constexpr std::array<Section, 10> sections = {{
+constexpr std::array<Section, 11> sections = {{
     {"", "ConfigurationSpace KernelSpecification Budget Search General BenchmarkConfig", true},
     {"Budget", "Type BudgetValue", false},
     {"ConfigurationSpace", "TuningParameters Conditions", false},
@@ -28,11 +28,12 @@ constexpr std::array<Section, 10> sections = {{
      "Language KernelName KernelFile KernelTypeNames CompilerOptions ProblemSize GlobalSize "
      "GlobalSizeType LocalSize GridDivX GridDivY GridDivZ SharedMemory Arguments "
      "ReferenceArguments "
-     "Unchecked Device Profiling SimulationInput Stream Misc BenchmarkName BenchmarkPath "
+     "Unchecked Work Device Profiling SimulationInput Stream Misc BenchmarkName BenchmarkPath "
      "SharedMemoryOriginal",
      true},
     {"KernelSpecification.GlobalSize", "X Y Z", false},
     {"KernelSpecification.LocalSize", "X Y Z", false},
+    {"KernelSpecification.Work", "Flops Bytes", false},
     {"KernelSpecification.Arguments",
      "Name Type TypeSize Size MemoryType MemType AccessType Output FillType FillValue DataSource "
      "RandomSeed",

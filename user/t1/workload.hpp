@@ -18,7 +18,7 @@ class UserWorkload final : public Workload {
   /// Throws VacuousCheck if a kernel that does no work would pass.
   void prepare() override;
   Job job(const Config& config) override;
-  Job ceiling() override { return {}; }
+  Job ceiling() override { return kernel_.ceiling(device_.info()).job(device_); }
   Job reset() override;
   std::optional<std::string> check(const Job& job, Stream& stream) override;
   void clear_output() override;
