@@ -18,7 +18,9 @@ struct DriverEntryPoint {
   consteval DriverEntryPoint(const char* function) : name(function) {
     constexpr std::pair<std::string_view, int> versions[] = {
         {"cuCtxGetCurrent", 4000},
+        {"cuCtxRecordEvent", 12050},
         {"cuCtxSetCurrent", 4000},
+        {"cuCtxWaitEvent", 12050},
         {"cuDeviceGet", 2000},
         {"cuDevicePrimaryCtxGetState", 7000},
         {"cuDevicePrimaryCtxRetain", 7000},

@@ -6,8 +6,10 @@ endforeach()
 add_executable(example-device-memory device_memory.cpp)
 target_link_libraries(example-device-memory PRIVATE Tilewright::tilewright CUDA::cudart)
 
-add_executable(example-launch_tuned launch_tuned.cpp)
-target_link_libraries(example-launch_tuned PRIVATE Tilewright::tilewright CUDA::cudart)
+foreach(example launch_tuned tune_callable)
+  add_executable(example-${example} ${example}.cpp)
+  target_link_libraries(example-${example} PRIVATE Tilewright::tilewright CUDA::cudart)
+endforeach()
 
 # This one links nothing: it has only the header that `tilewright export` writes.
 set(tuned ${PROJECT_SOURCE_DIR}/results/nvidia-h200/best.json)

@@ -58,7 +58,9 @@ void FinalRound::run() {
       leaders.pop_back();
     settled = verify(leaders) && measure(leaders);
   }
-  if (limited_.is_users() && outcome_.reference != no_reference) check_other_sizes();
+  // Only a single kernel has a launch that follows its size.
+  if (outcome_.reference != no_reference && operation_.dimensions(limited_, outcome_.best->config))
+    check_other_sizes();
   if (operation_.is_vendor_library(outcome_.best->config)) find_best_native();
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "tilewright/callable.hpp"
 #include "tilewright/context.hpp"
 #include "tilewright/error.hpp"
 #include "tilewright/gemm.hpp"

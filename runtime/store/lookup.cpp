@@ -34,7 +34,8 @@ std::string objection_to(const Entry& entry, const Operation& operation, const P
   if (!covers(entry, problem.shape)) return "is not known to be right at this size";
   try {
     if (admitted(operation.spaces(problem, device), entry.config)) {
-      require_launchable(operation.dimensions(problem, entry.config).value(), device);
+      if (const std::optional<Dimensions> launch = operation.dimensions(problem, entry.config))
+        require_launchable(*launch, device);
       return "";
     }
   } catch (const InputError&) {

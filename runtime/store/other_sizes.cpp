@@ -30,7 +30,8 @@ Coverage coverage_of(const Entry& entry) {
   const auto breaks_the_rule = [&](const Shape& size) {
     return is_multiple(size, entry.problem.shape);
   };
-  if (entry.reference == no_reference || std::ranges::any_of(entry.wrong_at, breaks_the_rule))
+  if (!entry.dimensions || entry.reference == no_reference ||
+      std::ranges::any_of(entry.wrong_at, breaks_the_rule))
     return Coverage::own_size;
   // One size at which it was wrong outweighs the few at which it was right.
   return entry.ragged && entry.wrong_at.empty() ? Coverage::any_size : Coverage::multiples;

@@ -62,7 +62,7 @@ TEST(Energy, WinnersAreUsedOnlyByThoseWhoAskForThem) {
       "tile=256");
 }
 
-using GpuEnergy = GpuTest;
+using GpuEnergy = Gpu;
 
 TEST_F(GpuEnergy, IsMeasuredAndItsWinnerIsStoredBesideTheFastest) {
   const std::string tune =

@@ -1,6 +1,7 @@
 // Threads stand for ranks, so that configurations can misbehave on a rank that does not lead.
 #include <condition_variable>
 #include <mutex>
+#include <thread>
 
 #include "io/files.hpp"
 #include "support/support.hpp"

@@ -52,6 +52,7 @@ Workload& Evaluator::workload(const Operation& operation, const Problem& problem
     workload_ = operation.workload(problem, *device_);
     loaded_ = problem;
     reset_joules_.reset();
+    timer_.all_streams = workload_->may_use_any_stream();
   }
   return *workload_;
 }

@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "device/cuda_check.hpp"
+#include "io/stopwatch.hpp"
 #include "tuner/embedded.hpp"
 
 namespace tilewright {
@@ -18,7 +19,8 @@ EventClock::EventClock(Device& gpu)
       start_(gpu.create_timed_event()),
       stop_(gpu.create_timed_event()) {}
 
-double EventClock::milliseconds(const Job& job, Stream& stream) {
+double EventClock::milliseconds(const Job& job, Stream& stream, bool all_streams) {
+  if (all_streams && !fence_) fence_.emplace();
   const std::atomic_ref open(*reinterpret_cast<int*>(flag_.get()));
   void* flag_on_device = nullptr;
   check(cudaHostGetDevicePointer(&flag_on_device, flag_.get(), 0), "cudaHostGetDevicePointer");
@@ -26,7 +28,11 @@ double EventClock::milliseconds(const Job& job, Stream& stream) {
   open = 0;
   gate_.launch(stream, {.blocks = 1, .threads = 1}, flag_on_device);
   stream.record(*start_);
+  if (all_streams) fence_->fork(stream);
+  const Stopwatch host;
   job(stream);
+  host_ms_ = host.milliseconds();
+  if (all_streams) fence_->join(stream);
   stream.record(*stop_);
   open = 1;
   stream.synchronize();

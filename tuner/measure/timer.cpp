@@ -19,6 +19,7 @@ Timing Timer::time(const Job& job, Place data, const StoppingRule& rule, const J
   // Pruning applies only to a job that has been checked, and so has run before. On host data, where
   // runs are long, its warm-up can therefore count as its one sample.
   const double first_ms = warm_up_ms(job, reset);
+  host_bound_ = all_streams && by_events(data) && is_host_bound(job, reset);
   if (data != Place::device && first_ms > rule.prune_above_ms) return summarise({first_ms});
   return sample_until(rule, [&] { return sample_ms(job, data, reset); });
 }
@@ -38,11 +39,29 @@ std::vector<Timing> Timer::time_in_turn(const std::vector<Job>& jobs, Place data
   return timings;
 }
 
-double Timer::wall_ms(const Job& job) {
+// Events leave out what the host does before its work is enqueued. That is right for a launch, but
+// not for code that computes on the host or waits for the GPU. One slow call may be chance, so it
+// takes two.
+bool Timer::is_host_bound(const Job& job, const Job& reset) {
+  constexpr double launches_ms = 0.1;
+  for (int run = 0; run < 2; ++run) {
+    if (reset) reset(stream());
+    const double gpu_ms = events_.value().milliseconds(job, stream(), true);
+    if (events_.value().host_milliseconds() <= gpu_ms + launches_ms) return false;
+  }
+  return true;
+}
+
+void Timer::synchronize() {
   stream().synchronize();
+  if (all_streams) device_.synchronize();
+}
+
+double Timer::wall_ms(const Job& job) {
+  synchronize();
   const Stopwatch wall;
   job(stream());
-  stream().synchronize();
+  synchronize();
   return wall.milliseconds();
 }
 
@@ -60,7 +79,8 @@ double Timer::sample_ms(const Job& job, Place data, const Job& reset) {
     if (!flush_buffer_) flush_buffer_ = device_.allocate(flush_bytes, Place::device);
     stream().fill(flush_buffer_.get(), 0, flush_bytes);
   }
-  return by_events(data) ? events_->milliseconds(job, stream()) : wall_ms(job);
+  return by_events(data) && !host_bound_ ? events_->milliseconds(job, stream(), all_streams)
+                                         : wall_ms(job);
 }
 
 }  // namespace tilewright

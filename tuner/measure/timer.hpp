@@ -24,10 +24,17 @@ class Timer {
   std::vector<Timing> time_in_turn(const std::vector<Job>& jobs, Place data,
                                    const StoppingRule& rule, const Job& reset = {});
 
+  /// With `all_streams`: whether the last `time` found that its job keeps the host longer than the
+  /// GPU, and so used the wall clock.
+  bool was_host_bound() const { return host_bound_; }
+
   Cache cache = Cache::cold;
+  bool all_streams = false;  ///< Count a job's work on every stream, and not only on its own.
 
  private:
   bool by_events(Place data) const { return events_ && data == Place::device; }
+  bool is_host_bound(const Job& job, const Job& reset);
+  void synchronize();
   double wall_ms(const Job& job);
   double warm_up_ms(const Job& job, const Job& reset);
   double sample_ms(const Job& job, Place data, const Job& reset);
@@ -37,6 +44,7 @@ class Timer {
   std::optional<EventClock> events_;
   std::unique_ptr<Stream> owned_stream_;
   Stream* stream_;
+  bool host_bound_ = false;
 };
 
 }  // namespace tilewright

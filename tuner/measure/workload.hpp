@@ -25,6 +25,8 @@ class Workload {
   /// The job owns its kernel and scratch memory, and must not outlive the workload. An InputError
   /// means that the configuration cannot be launched, and that the CUDA context is unharmed.
   virtual Job job(const Config& config) = 0;
+  /// Whether jobs may leave work on streams other than the one that they are given.
+  virtual bool may_use_any_stream() const { return false; }
   /// A job that does the same amount of work at the hardware's peak speed, such as a plain copy. It
   /// is empty if there is no such job.
   virtual Job ceiling() = 0;

@@ -67,7 +67,8 @@ void TrialScheduler::start(int rank, TrialRequest request) {
 bool TrialScheduler::finish(const TrialResult& result) {
   RankState& state = ranks_.at(result.rank);
   const Evaluation& evaluation = result.evaluations.at(0);
-  if (result.action == Action::load && result.rank == leader_ && !evaluation.interrupted()) {
+  if (result.action == Action::load && result.rank == leader_ &&
+      !result.failure.value().may_pass()) {
     throw Error(
         fmt::format("cannot load {}: {}", to_string(state.request.problem), evaluation.reason));
   }

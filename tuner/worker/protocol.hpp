@@ -18,6 +18,8 @@ struct WorkerOptions {
   double timeout_seconds = 600;        ///< For one configuration.
   Cache cache = Cache::cold;
   int own_processes = 1;  ///< How many of our processes use the GPU, including the worker.
+  /// If set, this operation is served in the tuner's own process, and there is no command.
+  const Operation* in_process = nullptr;
 
   bool operator==(const WorkerOptions&) const = default;
 };
@@ -93,6 +95,8 @@ struct Failure {
 
   static Failure of(const std::exception& error);
   [[noreturn]] void rethrow() const;
+  /// Whether it depends on the state of the machine, and so may not happen again.
+  bool may_pass() const { return kind == Kind::killed || kind == Kind::out_of_memory; }
   /// The failure as the result of a configuration.
   Evaluation verdict(const Config& config, Status otherwise) const;
 };

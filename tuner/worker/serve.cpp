@@ -27,9 +27,8 @@ std::vector<Config> configs_of(const TrialRequest& request, const Operation& ope
   return configs;
 }
 
-/// The evaluator is made on first use, so that a worker which only compiles never starts CUDA.
-TrialResult answer(const Envelope& envelope, const Operations& operations,
-                   std::optional<Evaluator>& evaluator) {
+TrialResult serve(const Envelope& envelope, const Operations& operations,
+                  std::optional<Evaluator>& evaluator) {
   const TrialRequest& request = envelope.request;
   if (request.action != Action::compile && !evaluator) {
     evaluator.emplace(describe_device(envelope.device));
@@ -90,15 +89,24 @@ TrialResult answer(const Envelope& envelope, const Operations& operations,
 
 }  // namespace
 
+TrialResult Server::answer(const Envelope& envelope) {
+  TrialResult failed;
+  try {
+    return serve(envelope, operations_, evaluator_);
+  } catch (const std::exception& error) {
+    failed.failure = Failure::of(error);
+  }
+  return failed;
+}
+
 void serve_requests(const Operations& operations) {
   end_with_parent();  // An orphan would disturb the timings of a resumed run.
   Channel parent = Channel::to_parent();
-  std::optional<Evaluator> evaluator;
-  try {
-    while (const std::optional<std::string> line = parent.receive())
-      parent.send(encode(answer(decode_request(*line), operations, evaluator)));
-  } catch (const std::exception& error) {
-    parent.send(encode(TrialResult{.failure = Failure::of(error)}));
+  Server server(operations);
+  while (const std::optional<std::string> line = parent.receive()) {
+    const TrialResult result = server.answer(decode_request(*line));
+    parent.send(encode(result));
+    if (result.failure) return;
   }
 }
 

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "tilewright/error.hpp"
+#include "tuner/worker/serve.hpp"
 
 namespace tilewright {
 namespace {
@@ -22,6 +24,8 @@ bool needs_loaded_problem(Action action) {
 Worker::Worker(WorkerOptions options, DeviceInfo device)
     : options_(std::move(options)), device_(std::move(device)) {}
 
+Worker::~Worker() { cancel(); }
+
 void Worker::start(TrialRequest request) {
   loading_ = needs_loaded_problem(request.action) && loaded_ != request.problem;
   request_ = std::move(request);
@@ -32,13 +36,26 @@ void Worker::send(const TrialRequest& request) {
   time_limit_ = time_limit(request);
   running_.emplace();
   seconds_before_pause_ = 0;
+  const Envelope envelope = {request, options_, device_.index, device_.capability};
+  if (options_.in_process != nullptr) {
+    if (!in_process_) in_process_ = std::make_unique<Server>(Operations{options_.in_process});
+    known_ = in_process_->answer(envelope);
+    if (known_->failure) {
+      in_process_.reset();
+      loaded_.reset();
+    }
+    return;
+  }
   try {
     if (!process_) process_.emplace(options_.command);
-    process_->channel().send(
-        encode(Envelope{request, options_, device_.index, device_.capability}));
+    process_->channel().send(encode(envelope));
   } catch (const Error& error) {
-    failure_ = {Kind::killed, error.what()};
+    fail(Kind::killed, error.what());
   }
+}
+
+void Worker::fail(Kind kind, std::string message) {
+  known_.emplace().failure = {kind, std::move(message)};
 }
 
 double Worker::time_limit(const TrialRequest& request) const {
@@ -61,23 +78,21 @@ double Worker::seconds_used() const {
 }
 
 std::optional<TrialResult> Worker::receive() {
-  if (failure_) return TrialResult{.failure = std::exchange(failure_, {})};
+  if (known_) return std::exchange(known_, {});
   if (!process_->channel().wait(0)) {
     if (seconds_used() < time_limit_) return std::nullopt;
     end_process();
-    return TrialResult{
-        .failure = Failure{Kind::timed_out, fmt::format("no result within the --timeout of {} s",
-                                                        options_.timeout_seconds)}};
-  }
-  if (const std::optional<std::string> line = process_->channel().receive()) {
-    TrialResult result = decode_result(*line);
+    fail(Kind::timed_out,
+         fmt::format("no result within the --timeout of {} s", options_.timeout_seconds));
+  } else if (const std::optional<std::string> line = process_->channel().receive()) {
+    known_ = decode_result(*line);
     // At another size the kernel may have faulted in a way that has not shown yet.
-    if (result.failure || request_->action == Action::check_at) end_process();
-    return result;
+    if (known_->failure || request_->action == Action::check_at) end_process();
+  } else {
+    const ChildProcess::Ending ending = end_process();
+    fail(ending.from_outside ? Kind::killed : Kind::other, "the worker " + ending.how);
   }
-  const ChildProcess::Ending ending = end_process();
-  return TrialResult{.failure = Failure{ending.from_outside ? Kind::killed : Kind::other,
-                                        "the worker " + ending.how}};
+  return std::exchange(known_, {});
 }
 
 std::optional<TrialResult> Worker::poll() {
@@ -92,8 +107,8 @@ std::optional<TrialResult> Worker::poll() {
   result->build_id = request_->build_id;
   result->seconds = seconds_used();
   if (result->failure) {
-    const Status status =
-        result->action == Action::compile ? Status::compile_failed : Status::failed;
+    Status status = result->action == Action::compile ? Status::compile_failed : Status::failed;
+    if (result->action == Action::load) status = Status::killed;  // No configuration is to blame.
     for (const Trial& trial : request_->trials)
       result->evaluations.push_back(result->failure->verdict(trial.config, status));
   }
@@ -106,7 +121,7 @@ void Worker::wait_for_any(const std::vector<Worker*>& workers, double seconds) {
   std::vector<const Channel*> channels;
   for (Worker* const worker : workers) {
     if (!worker->busy()) continue;
-    if (worker->failure_) return;
+    if (worker->known_) return;
     channels.push_back(&worker->process_->channel());
     if (worker->running_) seconds = std::min(seconds, worker->time_limit_ - worker->seconds_used());
   }
@@ -128,9 +143,9 @@ TrialResult Worker::require(TrialRequest request) {
 }
 
 void Worker::cancel() {
-  if (!busy() || failure_) return;
+  if (!busy() || known_) return;
   end_process();
-  failure_ = {Kind::killed, "the tuner no longer needed it"};
+  fail(Kind::killed, "the tuner no longer needed it");
 }
 
 void Worker::stop() {

@@ -6,15 +6,17 @@
 
 namespace tilewright {
 
+class Server;
+
 /// The tuner's end of a worker process, which serves one request at a time. The process starts at
 /// the first request, and is replaced after any that fails, since a faulting kernel leaves its CUDA
-/// context unusable.
+/// context unusable. For an operation that is served `in_process`, `start` does the work itself.
 class Worker {
  public:
   Worker(WorkerOptions options, DeviceInfo device);
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;
-  ~Worker() { cancel(); }
+  ~Worker();
 
   /// Returns at once. The worker must not be busy.
   void start(TrialRequest request);
@@ -43,19 +45,21 @@ class Worker {
   void send(const TrialRequest& request);
   double time_limit(const TrialRequest& request) const;
   double seconds_used() const;
+  void fail(Failure::Kind kind, std::string message);
   std::optional<TrialResult> receive();
   ChildProcess::Ending end_process();
 
   WorkerOptions options_;
   DeviceInfo device_;
   std::optional<ChildProcess> process_;
+  std::unique_ptr<Server> in_process_;
   std::optional<Problem> loaded_;
 
   std::optional<TrialRequest> request_;
   /// Starting CUDA and making the inputs is a request of its own, before `request_`, because it
   /// must not count against a configuration's time-out.
   bool loading_ = false;
-  std::optional<Failure> failure_;  ///< One that the process itself cannot report.
+  std::optional<TrialResult> known_;  ///< A result that does not come from the process.
   double time_limit_ = 0;
   std::optional<Stopwatch> running_;  ///< Since the request was sent or resumed. None in a pause.
   double seconds_before_pause_ = 0;

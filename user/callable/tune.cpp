@@ -1,0 +1,45 @@
+#include <algorithm>
+
+#include "runtime/runtime.hpp"
+#include "user/callable/operation.hpp"
+#include "user/library_tuning.hpp"
+
+namespace tilewright {
+
+TuneResult tune(Context& context, const CallableSpec& spec, const TuneOptions& options) {
+  Device& device = detail::Runtime::of(context).device();
+  const DeviceScope scope(device.info());
+  CallableOperation operation(spec);
+  CallableBuffers buffers(spec.buffers, options, device);
+  operation.use(buffers, options.unchecked);
+  TuneResult result;
+  try {
+    result = tune_from_library(context, operation, operation.problem(), {.in_process = &operation},
+                               options);
+  } catch (const std::exception&) {
+    try {
+      buffers.restore();
+    } catch (const Error&) {
+      // A kernel's fault has ruined the CUDA context, and the first error says so.
+    }
+    throw;
+  }
+  buffers.restore();
+  return result;
+}
+
+// Nothing shows that a winner is right on another kind of device, since host code may ask for it.
+Parameters tuned_parameters(Context& context, const CallableSpec& spec) {
+  const detail::Runtime& runtime = detail::Runtime::of(context);
+  const DeviceInfo& device = runtime.device().info();
+  const CallableOperation operation(spec);
+  Problem problem = operation.problem();
+  problem.objective = runtime.objective();
+  std::vector<NamedStore> stores = load_stores(runtime.named_store(), device);
+  std::erase_if(stores,
+                [&](const NamedStore& one) { return one.store.device.name != device.name; });
+  return CallableOperation::parameters_of(
+      look_up(stores, operation, problem, device, device.total_bytes).config);
+}
+
+}  // namespace tilewright
