@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -12,7 +13,14 @@ namespace tilewright {
 /// `what()` has the compiler's first error.
 class CompileError : public Error {
  public:
-  using Error::Error;
+  explicit CompileError(const std::string& message, const std::string& log = "")
+      : Error(message), log_(std::make_shared<std::string>(log)) {}
+
+  /// All that the compiler printed.
+  const std::string& log() const { return *log_; }
+
+ private:
+  std::shared_ptr<const std::string> log_;  // Copying an exception must not throw.
 };
 
 /// A source file was edited after its hash was taken.
@@ -21,16 +29,21 @@ class SourceChanged : public Error {
   using Error::Error;
 };
 
+/// What users' code is compiled for where there is no GPU, to learn its types.
+inline constexpr int capability_without_a_gpu = 90;
+
 struct Cubin {
-  std::string code;      ///< For a GPU that NVRTC does not know: PTX, and no counts below.
-  std::string symbol{};  ///< The kernel's mangled name.
-  int registers = 0;     ///< Per thread.
-  int spill_bytes = 0;   ///< Register spill stores to local memory, per thread.
-  std::string probe{};   ///< The mangled name of `KernelSource::probe`.
+  std::string code;         ///< For a GPU that NVRTC does not know: PTX, and no counts below.
+  std::string symbol{};     ///< The kernel's mangled name.
+  int registers = 0;        ///< Per thread.
+  int spill_bytes = 0;      ///< Register spill stores to local memory, per thread.
+  std::string probe{};      ///< The mangled name of `KernelSource::probe`.
+  bool syncs_grid = false;  ///< If so, it needs a cooperative launch.
+  bool by_nvcc = false;
 };
 
-/// Compiles with NVRTC for sm_`capability`, or takes the result from the cache on disk. Needs no
-/// GPU.
+/// Compiles for sm_`capability`, or takes the result from the cache on disk. Needs no GPU. It uses
+/// NVRTC, or nvcc for a user's code that NVRTC cannot compile.
 Cubin compile(const KernelSource& source, int capability);
 
 /// Chooses the target among the architectures that NVRTC knows: the GPU's own ("sm_90"), or else

@@ -44,6 +44,8 @@ class GpuKernel {
   std::span<std::byte> variable(const std::string& name) const;
 
  private:
+  void require_resident(const Dimensions& dimensions) const;
+
   std::string name_;
   std::string probe_;
   std::shared_ptr<CUlib_st> library_;
@@ -51,6 +53,10 @@ class GpuKernel {
   CUkern_st* kernel_ = nullptr;
   int most_threads_ = 0;
   int most_shared_bytes_ = 0;
+  int processors_ = 0;
+  bool has_clusters_ = false;                  ///< Whether the GPU has them.
+  std::array<std::int64_t, 3> own_cluster_{};  ///< From `__cluster_dims__`, or all 0.
+  bool syncs_grid_ = false;
 };
 
 }  // namespace tilewright

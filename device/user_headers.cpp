@@ -76,7 +76,7 @@ class HeaderFinder {
     for (const std::string& value : macro_values) learn(value);
   }
 
-  SourceFiles find(std::string_view text) {
+  IncludedHeaders find(std::string_view text) {
     scan(text, search_path_.at(0));
     // A header that a macro names may define the macro that names the next.
     for (std::size_t known = SIZE_MAX; known != found_.size();) {
@@ -86,13 +86,18 @@ class HeaderFinder {
         take_spellable(folder, 0);
       }
     }
-    return found_;
+    // The compiler gets a header of our own for each, which must not make an absent one seem
+    // present.
+    std::erase_if(system_,
+                  [&](const std::string& name) { return tested_.find(name) != std::string::npos; });
+    return {found_, system_};
   }
 
  private:
   void scan(std::string_view text, const fs::path& folder) {
     for (const std::string& directive : directives_of(text)) {
       if (directive.starts_with("define")) learn(directive);
+      if (directive.find("__has_include") != std::string::npos) tested_ += directive;
       if (!directive.starts_with("include")) continue;
       const std::string_view operand = skip_blanks(
           std::string_view(directive).substr(directive.starts_with("include_next") ? 12 : 7));
@@ -114,15 +119,25 @@ class HeaderFinder {
   }
 
   void include(const std::string& name, const fs::path& folder) {
-    take(folder / name);
-    for (const fs::path& other : search_path_) take(other / name);
+    bool is_own = take(folder / name);
+    for (const fs::path& other : search_path_) is_own = take(other / name) || is_own;
+    const auto is_plain = [](char letter) {
+      return is_word_letter(letter) || letter == '.' || letter == '/' || letter == '-' ||
+             letter == '+';
+    };
+    if (!is_own && !name.empty() && is_word_letter(name[0]) && is_word_letter(name.back()) &&
+        std::ranges::all_of(name, is_plain) && name.find("..") == std::string::npos)
+      system_.insert(name);
   }
 
-  void take(const fs::path& path) {
+  /// Returns whether the file exists.
+  bool take(const fs::path& path) {
     std::error_code missing;  // The compiler reports a missing header, with its line.
     const fs::path header = fs::canonical(path, missing);
-    if (!fs::is_regular_file(header, missing) || found_.contains(header)) return;
-    scan(found_[header] = read_user_source(header), header.parent_path());
+    if (!fs::is_regular_file(header, missing)) return false;
+    if (!found_.contains(header))
+      scan(found_[header] = read_user_source(header), header.parent_path());
+    return true;
   }
 
   void take_if_text(const fs::path& guess) {
@@ -162,6 +177,8 @@ class HeaderFinder {
 
   std::vector<fs::path> search_path_;
   SourceFiles found_;
+  std::set<std::string> system_;
+  std::string tested_;              ///< The directives that use __has_include.
   std::set<fs::path> computed_in_;  ///< Where an `#include MACRO` would look.
   std::set<std::string> names_;     ///< The file names that macros quote.
   std::set<std::string> words_;     ///< Every word that occurs in a macro.
@@ -170,8 +187,8 @@ class HeaderFinder {
 
 }  // namespace
 
-SourceFiles find_headers(std::string_view text, const std::vector<fs::path>& search_path,
-                         const std::vector<std::string>& macro_values) {
+IncludedHeaders find_headers(std::string_view text, const std::vector<fs::path>& search_path,
+                             const std::vector<std::string>& macro_values) {
   return HeaderFinder(search_path, macro_values).find(text);
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <filesystem>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,10 +12,15 @@
 
 namespace tilewright {
 
-/// The contents, by path, of each file that `text` may include, directly or not. The search path
-/// starts with the source's own folder. `macro_values` are the values of its -D macros.
-SourceFiles find_headers(std::string_view text,
-                         const std::vector<std::filesystem::path>& search_path,
-                         const std::vector<std::string>& macro_values);
+struct IncludedHeaders {
+  SourceFiles own;               ///< The contents, by path, of those on the search path.
+  std::set<std::string> system;  ///< The names of the others, such as "cub/cub.cuh".
+};
+
+/// Finds each file that `text` may include, directly or not. The search path starts with the
+/// source's own folder. `macro_values` are the values of its -D macros.
+IncludedHeaders find_headers(std::string_view text,
+                             const std::vector<std::filesystem::path>& search_path,
+                             const std::vector<std::string>& macro_values);
 
 }  // namespace tilewright

@@ -26,6 +26,8 @@ std::string for_each_name(std::string_view names, const char* pattern) {
 }
 
 /// Minimal stand-ins for the standard headers that kernels often include, which NVRTC lacks.
+/// Anything more is left to nvcc. Their text is part of every stored winner's source hash, so
+/// changing it would orphan those winners.
 SourceFiles familiar_headers() {
   SourceFiles files;
   for (const std::string& name :
@@ -109,21 +111,30 @@ KernelSource user_source(std::string text, const fs::path& path, std::vector<std
   }
 
   KernelSource source = {"", plain_name(path), familiar_headers(), {}, std::move(options)};
+  const IncludedHeaders headers = find_headers(pre_included + text, search_path, macro_values);
+  source.user = {.folder = folder, .system_headers = headers.system};
   Hash hash;
-  for (const auto& [name, contents] :
-       find_headers(pre_included + text, search_path, macro_values)) {
+  for (const auto& [name, contents] : headers.own) {
     hash.add(contents);
     source.headers[name] = Hash().add(contents).hex();
   }
   source.files[source.file] = text + '\n';
   source.files["hash-of-headers"] = hash.hex();
   source.options.emplace_back("-default-device");  // Makes unannotated functions __device__.
-  // From CUDA 13, <cuda/std/...> is in a folder of its own.
-  static const fs::path toolkit = toolkit_headers();
-  for (const fs::path& include : {folder, toolkit, toolkit / "cccl"}) {
+  source.options.push_back("-I" + folder.string());
+  for (const fs::path& include : toolkit_include_path())
     source.options.push_back("-I" + include.string());
-  }
   return source;
+}
+
+std::vector<fs::path> toolkit_include_path() {
+  static const fs::path toolkit = toolkit_headers();
+  return {toolkit, toolkit / "cccl"};  // From CUDA 13, <cuda/std/...> is in a folder of its own.
+}
+
+bool is_stand_in(const std::string& name, const std::string& text) {
+  static const SourceFiles stand_ins = familiar_headers();
+  return stand_ins.contains(name) && stand_ins.at(name) == text;
 }
 
 }  // namespace tilewright

@@ -21,4 +21,10 @@ KernelSource user_source(std::string text, const std::filesystem::path& path,
                          std::vector<std::string> options = {},
                          std::vector<std::string> macro_values = {});
 
+std::vector<std::filesystem::path> toolkit_include_path();
+
+/// Whether this member of a user's `KernelSource::files` only makes up for NVRTC's lack of a
+/// header.
+bool is_stand_in(const std::string& name, const std::string& text);
+
 }  // namespace tilewright

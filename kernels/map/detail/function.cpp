@@ -21,7 +21,6 @@ namespace fs = std::filesystem;
 constexpr const char* kernel_file = "kernels/map/elementwise.cuh";
 constexpr const char* probe_file = "kernels/map/detail/layout_probe.cuh";
 constexpr const char* the_function = "the function";
-constexpr int capability_without_a_gpu = 90;
 
 bool fits_integer(std::int64_t value, const MapType& type) {
   const int bits = type.kind == 'b' ? 1 : 8 * type.bytes - (type.kind == 'i' ? 1 : 0);
@@ -54,6 +53,7 @@ void find_layouts(CheckedFunction& function, int capability) {
   KernelSource probe = function.kernel(256);
   probe.name = "map_probe";
   probe.file = probe_file;
+  probe.user.value().default_instance.reset();
   probe.files[probe_file] = kernel_files().at(probe_file);
   // A debug build keeps calls that optimization removes. As relocatable code, it needs no callee.
   probe.options.insert(probe.options.end(), {"--device-debug", "--relocatable-device-code=true"});
@@ -70,11 +70,12 @@ std::string describe(const MapType& type) {
 }
 
 KernelSource CheckedFunction::kernel(Index threads) const {
-  return {"map_elementwise",
-          kernel_file,
-          files,
-          {{"TILEWRIGHT_THREADS", std::to_string(threads)}},
-          options};
+  return {.name = "map_elementwise",
+          .file = kernel_file,
+          .files = files,
+          .macros = {{"TILEWRIGHT_THREADS", std::to_string(threads)}},
+          .options = options,
+          .user = user};
 }
 
 Scalars CheckedFunction::scalars(const MapArguments& arguments) const {
@@ -164,7 +165,15 @@ CheckedFunction check_function(const MapFunction& function, int capability) {
   checked.name = fs::path(own.file).stem();
   checked.files.merge(own.files);
   checked.files["kernels/map/function.cuh"] = fmt::format("#include \"{}\"\n", own.file);
+  // After `using namespace std`, a bare `map` could also mean std::map.
+  if (std::ranges::any_of(own.user.value().system_headers, [](const std::string& header) {
+        return header == "map" || header.starts_with("bits/");
+      }))
+    checked.files["kernels/map/function.cuh"] += "#define map ::map\n";
   checked.options = own.options;
+  checked.user = own.user;
+  const KernelSource usual = checked.kernel(256);
+  checked.user.value().default_instance = {usual.name, usual.macros, usual.probe};
 
   if (capability <= 0) capability = capability_without_a_gpu;
   std::string code;

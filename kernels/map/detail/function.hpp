@@ -22,6 +22,7 @@ struct CheckedFunction {
   std::vector<std::string> options{};
   ElementLayout in{};
   ElementLayout out{};
+  std::optional<UserCode> user{};
 
   KernelSource kernel(Index threads) const;
   /// Throws InputError unless the function takes that many, and each fits its parameter.

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+namespace tilewright {
+
+/// A new private folder among the system's temporary files, which is removed with its contents.
+class ScratchFolder {
+ public:
+  /// A killed process cannot remove its folder. So this also removes the user's folders with the
+  /// same prefix that are over a day old.
+  explicit ScratchFolder(const std::string& prefix);
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder();
+
+  const std::filesystem::path& path() const { return path_; }
+
+ private:
+  std::filesystem::path path_;
+};
+
+}  // namespace tilewright
