@@ -39,6 +39,7 @@ Command compare_command();
 Command devices_command();
 Command export_command();
 Command gemm_command();
+Command init_command();
 Command list_command();
 Command map_command();
 Command profile_command();

@@ -38,7 +38,7 @@ void run(int argc, char** argv, ProgramCommunicator& communicator) {
   for (const Command& command :
        {tune_command(), best_command(), export_command(), report_command(), compare_command(),
         profile_command(), transpose_command(), gemm_command(), map_command(), solve_command(),
-        devices_command(), list_command()}) {
+        devices_command(), list_command(), init_command()}) {
     CLI::App* parser = app.add_subcommand(command.name, command.summary);
     for (const Option& option : command.options) add_option(*parser, option);
     parser->callback([command, &communicator] {

@@ -11,11 +11,15 @@
 #include <vector>
 
 #include "tilewright/context.hpp"
+#include "tilewright/host_type.hpp"
+
+struct __nv_fp8_e4m3;  // NOLINT(readability-identifier-naming)
+struct __nv_fp8_e5m2;  // NOLINT(readability-identifier-naming)
 
 namespace tilewright {
 
 /// A kernel and its search space. The conditions, block, grid and shared bytes are Python
-/// expressions of the parameters and of `ProblemSize[i]`.
+/// expressions of the parameters and of `ProblemSize[i]`. The grid may also use `Multiprocessors`.
 struct KernelSpec {
   struct Parameter {
     std::string name;                  ///< The kernel gets it as a macro.
@@ -25,7 +29,7 @@ struct KernelSpec {
   std::string name;  ///< Of the `__global__` function.
   std::string file;  ///< The path of its source file.
   std::vector<std::int64_t> problem_size;
-  std::vector<Parameter> parameters;
+  std::vector<Parameter> parameters{};
   std::vector<std::string> conditions{};
   std::vector<std::string> block;  ///< Threads, in up to three dimensions.
   std::vector<std::string> grid;   ///< Blocks, in up to three dimensions.
@@ -34,6 +38,10 @@ struct KernelSpec {
   /// The work of one launch, as expressions of `ProblemSize`, for its rate and its ceiling.
   std::string flops{};
   std::string bytes{};  ///< Read plus written. By default, that follows from the arguments.
+  std::vector<std::string>
+      cluster{};  ///< The blocks of a cluster, if `__cluster_dims__` does not say.
+  /// For blocks that wait for each other. A kernel that calls `grid.sync()` needs no such flag.
+  bool cooperative = false;
 };
 
 namespace detail {
@@ -42,12 +50,16 @@ struct ArgumentCopy;
 
 enum class Passing { scalar, input, output, constant };
 
-/// 'f' for float and double, 'i' or 'u' for integers, and 'V' for the rest.
+/// 'f' for half, float and double, 'B' for bfloat16, 'E' and 'F' for the 8-bit floats E4M3 and
+/// E5M2, 'i' or 'u' for integers, and 'V' for the rest.
 template <class T>
-inline constexpr char kind_of = std::is_floating_point_v<T> ? 'f'
-                                : !std::is_integral_v<T>    ? 'V'
-                                : std::is_signed_v<T>       ? 'i'
-                                                            : 'u';
+inline constexpr char kind_of = is_one_of<T, Bfloat16, ::__nv_bfloat16>                       ? 'B'
+                                : std::is_same_v<T, ::__nv_fp8_e4m3>                          ? 'E'
+                                : std::is_same_v<T, ::__nv_fp8_e5m2>                          ? 'F'
+                                : std::is_floating_point_v<T> || is_one_of<T, Half, ::__half> ? 'f'
+                                : !std::is_integral_v<T>                                      ? 'V'
+                                : std::is_signed_v<T>                                         ? 'i'
+                                                                                              : 'u';
 
 /// The type of a kernel parameter or of a launch argument, so that the two can be compared.
 struct ArgumentType {
@@ -59,11 +71,14 @@ struct ArgumentType {
 
 template <class T>
 constexpr ArgumentType type_of() {
-  using Number = std::remove_pointer_t<T>;
+  using Number = std::remove_cv_t<std::remove_pointer_t<T>>;
   ArgumentType type = {sizeof(T), std::is_pointer_v<T> || std::is_null_pointer_v<T>};
   if constexpr (std::is_arithmetic_v<Number> || std::is_enum_v<Number>) {
     type.kind = std::is_enum_v<Number> ? 'i' : kind_of<Number>;
     type.number_bytes = sizeof(Number);
+  } else if constexpr (kind_of<Number> != 'V') {  // Such a type may be incomplete here.
+    type.kind = kind_of<Number>;
+    type.number_bytes = type.kind == 'E' || type.kind == 'F' ? 1 : 2;
   }
   return type;
 }
@@ -135,7 +150,8 @@ KernelArgument constant(const std::string& name, const Array& values) {
 }  // namespace arg
 
 struct TuneOptions {
-  /// A float or double passes if |error| <= absolute + relative |expected|. Others must be equal.
+  /// A floating-point number passes if |error| <= absolute + relative |expected|. Others must be
+  /// equal.
   double absolute_tolerance = 1e-6;
   double relative_tolerance = 1e-5;
   std::size_t max_evaluations = 0;  ///< 0 for no limit.

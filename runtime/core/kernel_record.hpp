@@ -32,6 +32,10 @@ struct KernelRecord {
   std::string inputs_hash{};  ///< Of the data and the reference that it was checked with.
   Config default_config{};
   std::optional<LaunchFormula> formula{};  ///< None if the code itself depends on the size.
+  std::vector<std::string> cluster{};      ///< The expressions of its three sides, if it has any.
+  bool cooperative = false;
+  int multiprocessors = 0;               ///< The value of that name in the formula, if it is there.
+  std::vector<std::string> constants{};  ///< The parameters that must not be macros.
 };
 
 }  // namespace tilewright

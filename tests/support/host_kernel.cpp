@@ -88,7 +88,7 @@ std::shared_ptr<void> open_a_copy(const fs::path& library) {
 }  // namespace
 
 LoadedKernel load_on_host(const KernelFile& file, const Config& config, const DeviceInfo& cpu) {
-  const Dimensions dimensions = file.dimensions(config);
+  const Dimensions dimensions = file.dimensions(config, cpu.processors);
   require_launchable(dimensions, cpu);
   const KernelSource source = file.source(config);
   Signature signature = read_signature(compile(source, assumed_gpu().capability).probe);

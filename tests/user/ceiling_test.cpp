@@ -1,21 +1,16 @@
 #include "user/t1/ceiling.hpp"
 
-#include "device/compiler.hpp"
-#include "io/files.hpp"
+#include "support/saxpy_problem.hpp"
 #include "support/user_tuning.hpp"
 #include "user/t1/spec_to_t1.hpp"
 
 namespace tilewright::test {
 namespace {
 
-class UserWork : public testing::Test {
+class UserWork : public SaxpyProblem {
  protected:
-  UserKernel load() const { return UserKernel(T1File(document, "saxpy.json"), {1000}); }
-  Work work() const { return load().work({}); }
+  Work work() const { return load({1000}).work({}); }
   UserCeiling ceiling() const { return {work(), load().arguments(), {1e12, 40e12, 1e12}}; }
-
-  Json document = Json::parse(read_file(TILEWRIGHT_SOURCE_DIR "/examples/saxpy.json"));
-  Json& kernel = document["KernelSpecification"];
 };
 
 TEST_F(UserWork, FollowsTheArgumentsUnlessItIsDeclared) {

@@ -1,42 +1,13 @@
 // All of a user's problem that needs no GPU.
 #include <cmath>
 
-#include "device/compiler.hpp"
-#include "io/files.hpp"
-#include "support/support.hpp"
-#include "user/t1/operation.hpp"
+#include "support/saxpy_problem.hpp"
 #include "user/t1/reference.hpp"
 
 namespace tilewright::test {
 namespace {
 
-class T1 : public testing::Test {
- protected:
-  void SetUp() override {
-    replace_file(scratch() / "saxpy.cu", read_file(TILEWRIGHT_SOURCE_DIR "/examples/saxpy.cu"));
-  }
-
-  UserKernel load(const Shape& size = {}) const {
-    return UserKernel(T1File(document, scratch() / "p.json"), size);
-  }
-  static Config usual(const UserKernel& user) { return default_config(user, user.problem(), {}); }
-
-  /// The numbers of a lone argument with these keys.
-  std::vector<double> filled(const char* keys) {
-    kernel["Arguments"] = {{{"MemoryType", "Vector"}, {"Size", 3}}};
-    kernel["Arguments"][0].update(Json::parse(keys));
-    const Argument argument = load().arguments().at(0);
-    const Memory memory = argument.fill.make(argument.elements);
-    std::vector<double> numbers;
-    for (std::size_t at = 0; at < argument.bytes(); at += argument.type.bytes)
-      numbers.push_back(argument.type.load(memory.get() + at));
-    return numbers;
-  }
-
-  Json document = Json::parse(read_file(TILEWRIGHT_SOURCE_DIR "/examples/saxpy.json"));
-  Json& space = document["ConfigurationSpace"];
-  Json& kernel = document["KernelSpecification"];
-};
+class T1 : public SaxpyProblem {};
 
 TEST_F(T1, TheExampleCompilesFromItsDefaultsAtAnySize) {
   const UserKernel user = load({1000});

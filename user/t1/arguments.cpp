@@ -110,6 +110,12 @@ std::vector<Argument> read_arguments(const T1File& file, const Shape& size) {
   // If the file marks its outputs, any other buffer may be scratch space, and is not checked.
   for (std::size_t i = 0; i < all.size() && std::ranges::count(marked, true) > 0; ++i)
     all[i].checked = all[i].declared_output = marked[i];
+  const Field by_kernel = file.kernel()["ReferenceKernel"];
+  for (Argument& argument : all) {
+    if (!argument.expected &&
+        (by_kernel["ValidationMethod"].present() || by_kernel["ValidationThreshold"].present()))
+      argument.tolerance = tolerance_of(by_kernel, argument.type);
+  }
   if (file.is_unchecked()) {
     for (Argument& argument : all) argument.checked = false;
   } else if (std::ranges::none_of(all, &Argument::checked)) {
@@ -128,6 +134,7 @@ std::string hash_of(const std::vector<Argument>& arguments) {
                          one.changes_its_input, tolerance.absolute, tolerance.relative,
                          tolerance.summed));
     if (one.passing != Passing::scalar && !one.checked && !one.read_only) hash.add("scratch");
+    if (one.type.format != NumberType::Format::plain) hash.add(to_string(one.type.passed(false)));
     if (tolerance.floor > 0) hash.add("floor");
     hash.add(one.fill.hash()).add(one.expected ? one.expected->hash() : "");
   }
@@ -150,7 +157,7 @@ std::string integer_scalars(const T1File& file, const Shape& size) {
   std::string values;
   for (const Field& field : file.kernel()["Arguments"].items()) {
     if (field["MemoryType"].text() != "Scalar" || NumberType::of(field).kind == 'f') continue;
-    if (field["FillType"].text("Constant") != "Constant") return "";
+    if (fill_type(field) != "Constant") return "";
     const double value = python::of_value(shared_number(field["FillValue"], names)).as_real();
     values += fmt::format("{}{:.0f}", values.empty() ? "" : ",", value);
   }

@@ -5,9 +5,16 @@
 #include <vector>
 
 #include "io/json.hpp"
+#include "tilewright/error.hpp"
 #include "user/expression/expression.hpp"
 
 namespace tilewright {
+
+/// The file is valid T1, but asks for data that cannot be had here.
+class DataUnavailable : public InputError {
+ public:
+  using InputError::InputError;
+};
 
 /// A value in a JSON file, with its path for error messages. The document must outlive it. A null
 /// counts as missing.

@@ -31,12 +31,17 @@ Value shared_number(const Field& field, const python::Names& names,
   return value;
 }
 
+std::string fill_type(const Field& field) {
+  return field["FillType"].text(is_npy_name(field["DataSource"].text("")) ? "BinaryRaw"
+                                                                          : "Constant");
+}
+
 Fill::Fill(const T1File& file, const Field& field, const python::Names& names,
            const NumberType& type, std::uint64_t usual_seed)
     : type_(type),
       seed_(field["RandomSeed"].present() ? field["RandomSeed"].expression({}).whole()
                                           : usual_seed) {
-  const std::string kind = field["FillType"].text("Constant");
+  const std::string kind = fill_type(field);
   if (kind == "Constant") {
     value_ = shared_number(
         field["FillValue"], names,
@@ -47,38 +52,44 @@ Fill::Fill(const T1File& file, const Field& field, const python::Names& names,
     }
   } else if (kind == "Random") {
     kind_ = Kind::random;
-    value_ = shared_number(field["FillValue"], names,
-                           type.kind == 'f'   ? "1"
-                           : type.kind == 'b' ? "2"
-                                              : "100");
+    // Files for Kernel Tuner, which ignores the bound, often give it as 0.
+    value_ = shared_number(field["FillValue"], names, "0");
+    if (!python::of_value(value_).truth())
+      value_ = std::int64_t{type.kind == 'f' ? 1 : type.kind == 'b' ? 2 : 100};
   } else if (kind == "Generator") {
     kind_ = Kind::generator;
     generator_ = field["DataSource"].expression({{"i"}, names.lists});
   } else if (kind == "BinaryRaw") {
     kind_ = Kind::file;
-    path_ = file.resolve(field["DataSource"].text());
-    if (std::error_code missing; !fs::is_regular_file(path_, missing))
-      field["DataSource"].refuse(fmt::format("names {}, which is not a file", path_.string()));
+    const fs::path path = file.resolve(field["DataSource"].text());
+    if (std::error_code missing; !fs::is_regular_file(path, missing)) {
+      throw DataUnavailable(fmt::format("{} names {}, which is not a file",
+                                        field["DataSource"].where(), path.string()));
+    }
+    file_.emplace(path, type);
   } else if (kind == "Poison") {
     kind_ = Kind::poison;
   } else {
-    field["FillType"].refuse(fmt::format(
-        "is {}, which is not supported: use Constant, Random, Generator or BinaryRaw", kind));
+    const std::string fault = fmt::format(
+        "{} is {}, which is not supported: use Constant, Random, Generator or BinaryRaw",
+        field["FillType"].where(), kind);
+    if (kind == "Script" || kind == "BinaryHDF") throw DataUnavailable(fault);
+    throw InputError(fault);
   }
 }
 
 std::optional<std::int64_t> Fill::size() const {
-  if (kind_ != Kind::file) return std::nullopt;
-  return std::max<std::int64_t>(
-      1, static_cast<std::int64_t>(fs::file_size(path_)) / type_.element_bytes());
+  if (!file_) return std::nullopt;
+  return std::max<std::int64_t>(1,
+                                static_cast<std::int64_t>(file_->bytes()) / type_.element_bytes());
 }
 
 void Fill::require(std::int64_t elements) const {
   const std::size_t bytes = elements * type_.element_bytes();
-  if (kind_ != Kind::file || fs::file_size(path_) == bytes) return;
+  if (!file_ || file_->bytes() == bytes) return;
   throw InputError(
       fmt::format("{} has {} bytes, and its argument takes {}: make its Size and Type agree",
-                  path_.string(), fs::file_size(path_), bytes));
+                  file_->path().string(), file_->bytes(), bytes));
 }
 
 Value Fill::number_at(std::int64_t index, std::uint64_t draw) const {
@@ -100,10 +111,9 @@ Memory Fill::make(std::int64_t elements, std::uint64_t draw) const {
   Memory memory = allocate_pageable(bytes);
   if (kind_ == Kind::poison) {
     std::memset(memory.get(), GuardedMatrix::poison_byte, bytes);
-  } else if (kind_ == Kind::file) {
-    if (!std::ifstream(path_).read(reinterpret_cast<char*>(memory.get()),
-                                   static_cast<std::streamsize>(bytes)))
-      throw InputError("cannot read " + path_.string());
+  } else if (file_) {
+    require(elements);
+    file_->read(memory.get());
   } else {
     std::exception_ptr failure;
 #pragma omp parallel for
@@ -123,8 +133,9 @@ std::string Fill::hash() const {
   Hash hash;
   hash.add(fmt::format("{} {} {} {}", static_cast<int>(kind_), format_value(value_), seed_,
                        generator_ ? generator_->text() : ""));
-  std::string block(kind_ == Kind::file ? mib : 0, '\0');
-  for (std::ifstream file(path_); file.read(block.data(), std::ssize(block)).gcount() > 0;)
+  if (!file_) return hash.hex();
+  std::string block(mib, '\0');
+  for (std::ifstream file(file_->path()); file.read(block.data(), std::ssize(block)).gcount() > 0;)
     hash.add({block.data(), static_cast<std::size_t>(file.gcount())});
   return hash.hex();
 }

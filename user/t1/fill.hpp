@@ -4,7 +4,7 @@
 #include <string>
 
 #include "device/host_memory.hpp"
-#include "user/t1/number_type.hpp"
+#include "user/t1/data_file.hpp"
 
 namespace tilewright {
 
@@ -12,6 +12,9 @@ namespace tilewright {
 /// therefore means the list of its values, unless it has only one.
 Value shared_number(const Field& field, const python::Names& names,
                     const std::optional<std::string>& fallback = {});
+
+/// Its `FillType`. That is Constant by default, or BinaryRaw if `DataSource` names a .npy file.
+std::string fill_type(const Field& field);
 
 /// What an argument, or a reference, is filled with.
 class Fill {
@@ -39,7 +42,7 @@ class Fill {
   Value value_;  ///< The constant, or the bound of the random numbers.
   std::uint64_t seed_;
   std::optional<python::Expression> generator_;
-  std::filesystem::path path_;
+  std::optional<DataFile> file_;
 };
 
 }  // namespace tilewright

@@ -5,7 +5,7 @@
 namespace tilewright {
 
 LoadedKernel load_on_gpu(const KernelFile& file, const Config& config, const DeviceInfo& gpu) {
-  const Dimensions dimensions = file.dimensions(config);
+  const Dimensions dimensions = file.dimensions(config, gpu.processors);
   const GpuKernel kernel(file.source(config), gpu);
   kernel.require_launchable(dimensions);
   return {read_signature(kernel.probe()),

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "device/compiler.hpp"
+#include "device/compiler_log.hpp"
 #include "io/hash.hpp"
 #include "runtime/store/store.hpp"
 #include "user/t1/workload.hpp"
@@ -29,7 +30,13 @@ Shape size_for(const T1File& file, const Shape& asked) {
   return asked.size() == 1 ? Shape(own.size(), asked[0]) : asked;
 }
 
-bool needs_the_default(const Argument& argument) { return argument.checked && !argument.expected; }
+// No kernel can have this name.
+constexpr std::string_view reference_variant = "the reference kernel";
+
+int capability_of(const DeviceInfo& device) {
+  return device.capability > 0 && device.index != assumed_gpu().index ? device.capability
+                                                                      : capability_without_a_gpu;
+}
 
 bool lists(const Parameter& parameter, const Config& config) {
   const auto given = config.values.find(parameter.name);
@@ -45,13 +52,43 @@ bool lists(const Parameter& parameter, const Config& config) {
 
 UserKernel::UserKernel(T1File file, const Shape& size, KernelLoader loader)
     : file_(std::move(file)),
+      reference_(file_.for_reference_kernel()),
       size_(size_for(file_, size)),
       space_(file_.space(size_)),
       loader_(loader) {}
 
 const KernelFile& UserKernel::kernel_file() const {
-  if (!kernel_file_) kernel_file_.emplace(file_, size_);
+  if (!kernel_file_) kernel_file_.emplace(file_, size_, space_.default_config());
   return *kernel_file_;
+}
+
+const KernelFile& UserKernel::reference_file() const {
+  if (!reference_file_) reference_file_.emplace(reference_.value(), size_, space_.default_config());
+  return *reference_file_;
+}
+
+LoadedKernel UserKernel::load(const Config& config, const DeviceInfo& device) const {
+  return loader_(config.variant == reference_variant ? reference_file() : kernel_file(), config,
+                 device);
+}
+
+bool UserKernel::computes_reference() const {
+  return std::ranges::any_of(
+      arguments(), [](const Argument& argument) { return argument.checked && !argument.expected; });
+}
+
+Config UserKernel::reference_author() const {
+  Config config = default_config(*this, problem(), {});
+  if (reference_) config.variant = reference_variant;
+  return config;
+}
+
+bool UserKernel::syncs_grid() const try {
+  if (!kernel_file().names_the_grid()) return false;
+  return compile(kernel_file().source(default_config(*this, problem(), {})), capability_of(gpu_))
+      .syncs_grid;
+} catch (const CompileError&) {
+  return false;
 }
 
 const std::vector<Argument>& UserKernel::arguments() const {
@@ -72,8 +109,8 @@ Problem UserKernel::complete(Problem asked, const DeviceInfo& /*device*/) const 
 std::string UserKernel::inputs_hash() const {
   if (!inputs_hash_.empty()) return inputs_hash_;
   Hash hash;
-  if (std::ranges::any_of(arguments(), needs_the_default))
-    hash.add(to_string(default_config(*this, problem(), {})));
+  if (computes_reference()) hash.add(to_string(reference_author()));
+  if (reference_) hash.add(reference_file().hash());
   return inputs_hash_ = hash.add(hash_of(arguments())).hex();
 }
 
@@ -82,6 +119,8 @@ KernelRecord UserKernel::description() const {
   result.arguments = argument_types(file_);
   result.scalars = integer_scalars(file_, size_);
   result.default_config = default_config(*this, problem(), {});
+  result.cooperative = result.cooperative || syncs_grid();
+  if (kernel_file().geometry().uses_multiprocessors()) result.multiprocessors = gpu_.processors;
   // A KernelSpec has no file of its own, so it is known by its source's, its name and its options.
   std::error_code missing;
   const bool has_file = std::filesystem::is_regular_file(file_.path(), missing);
@@ -134,12 +173,11 @@ std::unique_ptr<Operation> UserKernel::resized(const Shape& size) const {
 
 std::string UserKernel::reference() const {
   if (file_.is_unchecked()) return std::string(no_reference);
-  return std::string(std::ranges::any_of(arguments(), needs_the_default) ? default_as_reference
-                                                                         : given_reference);
+  return std::string(computes_reference() && !reference_ ? default_as_reference : given_reference);
 }
 
 void UserKernel::require_matching_arguments(const DeviceInfo& device) const {
-  const int capability = device.capability > 0 ? device.capability : assumed_gpu().capability;
+  const int capability = capability_of(device);
   try {
     const KernelSource usual = kernel_file().source(default_config(*this, problem(), device));
     passed_arguments(arguments(), read_signature(compile(usual, capability).probe));
@@ -148,8 +186,37 @@ void UserKernel::require_matching_arguments(const DeviceInfo& device) const {
   }
 }
 
+void UserKernel::require_valid(const DeviceInfo& device) const {
+  const bool has_arguments = !argument_types(file_).empty();
+  if (!file_.is_cuda()) return;
+  const Config usual = default_config(*this, problem(), device);
+  LaunchGeometry(file_, size_).dimensions(usual, gpu_.processors);
+  if (reference_) LaunchGeometry(*reference_, size_).dimensions(usual, gpu_.processors);
+  // Another tool's script may supply the arguments, and then only the space is of interest.
+  if (!has_arguments) return;
+  std::error_code missing;
+  const bool has_source =
+      is_regular_file(file_.resolve(file_.kernel()["KernelFile"].text("")), missing);
+  try {
+    work(problem());
+    if (!has_source) return;
+    for (const KernelFile* own : {&kernel_file(), reference_ ? &reference_file() : &kernel_file()})
+      passed_arguments(arguments(),
+                       read_signature(compile(own->source(usual), capability_of(device)).probe));
+  } catch (const DataUnavailable&) {
+    if (has_source) throw;
+  } catch (const CompileError& error) {
+    // With a reference of its own, a file may well rule out its default configuration.
+    const std::string_view cause = error.what();
+    if (computes_reference() || !rules_out_configuration(cause.substr(cause.find(": ") + 2)))
+      throw InputError(fmt::format(
+          "with {}, {}", usual.values.empty() ? "no parameters" : format_values(usual), cause));
+  }
+}
+
 void UserKernel::require_runnable(const DeviceInfo& device) const {
   kernel_file();
+  if (reference_) reference_file();
   work(problem());  // It reads the arguments too.
   if (device.is_gpu() || loader_ != load_on_gpu) return;
   require_matching_arguments(device);  // With a GPU, the worker does this.

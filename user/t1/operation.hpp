@@ -21,9 +21,16 @@ class UserKernel final : public Operation {
   Problem problem() const { return {name(), "user", size_}; }
   const KernelFile& kernel_file() const;
   const std::vector<Argument>& arguments() const;
-  LoadedKernel load(const Config& config, const DeviceInfo& device) const {
-    return loader_(kernel_file(), config, device);
-  }
+  /// Also takes `reference_author()`.
+  LoadedKernel load(const Config& config, const DeviceInfo& device) const;
+  /// Whether some output's expected values come from running `reference_author()`.
+  bool computes_reference() const;
+  /// The default configuration, of the reference kernel if there is one.
+  Config reference_author() const;
+  bool has_reference_kernel() const { return reference_.has_value(); }
+  /// For a dry run: throws an InputError for whatever fault can be found without a GPU. If the
+  /// source is not there, the data files need not be either.
+  void require_valid(const DeviceInfo& device) const;
   /// Compiles the default configuration, and throws an InputError if the arguments do not suit it.
   void require_matching_arguments(const DeviceInfo& device) const;
   /// The part of `record` that can be made without reading a data file.
@@ -32,8 +39,8 @@ class UserKernel final : public Operation {
 
   std::string name() const override { return space_.variant; }
   Problem complete(Problem asked, const DeviceInfo& device) const override;
-  std::vector<Space> spaces(const Problem& /*problem*/,
-                            const DeviceInfo& /*device*/) const override {
+  std::vector<Space> spaces(const Problem& /*problem*/, const DeviceInfo& device) const override {
+    if (device.is_gpu()) gpu_ = device;
     return {space_};
   }
   std::size_t peak_bytes(const Problem& /*problem*/, const Config& /*config*/) const override {
@@ -45,9 +52,10 @@ class UserKernel final : public Operation {
   }
   std::string source_hash(const Config& /*config*/) const override { return kernel_file().hash(); }
   std::string inputs_hash() const override;
+  /// The grid is for the GPU that `spaces` was last given, which any configuration comes from.
   std::optional<Dimensions> dimensions(const Problem& /*problem*/,
                                        const Config& config) const override {
-    return kernel_file().dimensions(config);
+    return kernel_file().dimensions(config, gpu_.processors);
   }
   std::map<std::string, std::string> other_macros(const Config& config) const override {
     return kernel_file().other_macros(config);
@@ -68,11 +76,17 @@ class UserKernel final : public Operation {
   std::unique_ptr<Workload> workload(const Problem& problem, Device& device) const override;
 
  private:
+  const KernelFile& reference_file() const;
+  bool syncs_grid() const;
+
   T1File file_;
+  std::optional<T1File> reference_;
   Shape size_;
   Space space_;
   KernelLoader loader_;
   mutable std::optional<KernelFile> kernel_file_;
+  mutable std::optional<KernelFile> reference_file_;
+  mutable DeviceInfo gpu_ = assumed_gpu();
   mutable std::vector<Argument> arguments_;
   mutable std::string inputs_hash_;
 };

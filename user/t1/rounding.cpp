@@ -1,7 +1,6 @@
 #include "user/t1/rounding.hpp"
 
 #include <algorithm>
-#include <cfloat>
 #include <cmath>
 
 #include "runtime/core/random_bits.hpp"
@@ -16,16 +15,13 @@ constexpr double units_of_a_long_sum = 128;
 constexpr double margin_on_noise = 8;
 constexpr double margin_on_movement = 16;  // A random disturbance may happen to move little.
 
+double epsilon(const NumberType& type) { return std::ldexp(1, -type.mantissa_bits()); }
+double least_normal(const NumberType& type) { return std::ldexp(1, type.least_exponent()); }
+
+// The narrowest types are summed in float, so only the final rounding can differ.
 double share_for(const NumberType& type) {
+  if (type.format != NumberType::Format::plain) return std::max(2e-2, epsilon(type));
   return type.bytes == 2 ? 1e-2 : type.bytes == 4 ? 1e-4 : 1e-9;
-}
-
-double epsilon(const NumberType& type) {
-  return type.bytes == 2 ? 0x1p-10 : type.bytes == 4 ? FLT_EPSILON : DBL_EPSILON;
-}
-
-double least_normal(const NumberType& type) {
-  return type.bytes == 2 ? 0x1p-14 : type.bytes == 4 ? FLT_MIN : DBL_MIN;
 }
 
 /// Returns all positions, or a random sample if there are many.

@@ -9,6 +9,7 @@ namespace tilewright {
 namespace {
 
 bool is_integer(const ArgumentType& type) { return type.kind == 'i' || type.kind == 'u'; }
+bool is_byte(const ArgumentType& type) { return is_integer(type) && type.number_bytes == 1; }
 
 }  // namespace
 
@@ -26,11 +27,12 @@ Signature read_signature(const std::string& probe) {
   Signature signature;
   for (std::size_t at = 0; (at = probe.find("Lx", at)) != std::string::npos;) {
     const std::size_t code = std::stoull(probe.substr(at += 2));
-    signature.push_back({{.bytes = code >> 18,
+    signature.push_back({{.bytes = code >> 18 & 0xffff,
                           .is_pointer = (code >> 16 & 1) != 0,
                           .kind = static_cast<char>(code & 0xff),
                           .number_bytes = code >> 8 & 0xff},
-                         (code >> 17 & 1) != 0});
+                         (code >> 17 & 1) != 0,
+                         code >> 34});
   }
   return signature;
 }
@@ -43,17 +45,18 @@ bool suits(const ArgumentType& argument, const ArgumentType& parameter) {
                                : argument.kind == 'V' || is_integer(argument);
   }
   if (argument.kind == 'V' || parameter.kind == 'V') return true;
-  if (argument.is_pointer && (argument.number_bytes == 1 || parameter.number_bytes == 1))
-    return true;
+  if (argument.is_pointer && (is_byte(argument) || is_byte(parameter))) return true;
   if (argument.number_bytes != parameter.number_bytes) return false;
-  // The host has no 16-bit floating-point type, so such values may be passed as integers.
-  if (is_integer(argument)) return is_integer(parameter) || parameter.number_bytes == 2;
+  // The host has no 8- or 16-bit floating-point types, so such values may be passed as integers.
+  if (is_integer(argument)) return is_integer(parameter) || parameter.number_bytes <= 2;
   return argument.kind == parameter.kind;
 }
 
 std::string to_string(const ArgumentType& type) {
   if (type.kind == 'V') return type.is_pointer ? "void*" : fmt::format("{} bytes", type.bytes);
   std::string name = type.kind == 'B'         ? "bfloat16"
+                     : type.kind == 'E'       ? "fp8_e4m3"
+                     : type.kind == 'F'       ? "fp8_e5m2"
                      : is_integer(type)       ? fmt::format("{}int{}", type.kind == 'u' ? "u" : "",
                                                             8 * type.number_bytes)
                      : type.number_bytes == 2 ? "half"

@@ -7,9 +7,12 @@ struct __half;
 struct __half2;
 struct __nv_bfloat16;
 struct __nv_bfloat162;
+struct __nv_fp8_e4m3;
+struct __nv_fp8_e5m2;
 
 // Bits 0 to 7 of a code are the kind of number, and bits 8 to 15 its size. Bit 16 says that the
-// parameter is a pointer, bit 17 that it points at const, and the rest is the parameter's own size.
+// parameter is a pointer, bit 17 that it points at const, bits 18 to 33 are its own size,
+// and the rest is the size of what it points at.
 template <class TilewrightT>
 constexpr long long tilewright_number = 'V';
 
@@ -39,9 +42,18 @@ TILEWRIGHT_NUMBER(__half, 'f', 2)
 TILEWRIGHT_NUMBER(__half2, 'f', 2)
 TILEWRIGHT_NUMBER(__nv_bfloat16, 'B', 2)
 TILEWRIGHT_NUMBER(__nv_bfloat162, 'B', 2)
+TILEWRIGHT_NUMBER(__nv_fp8_e4m3, 'E', 1)
+TILEWRIGHT_NUMBER(__nv_fp8_e5m2, 'F', 1)
 
 template <class TilewrightT>
 constexpr long long tilewright_number<volatile TilewrightT> = tilewright_number<TilewrightT>;
+
+// It is 0 for an incomplete type.
+template <class TilewrightT, class = void>
+constexpr long long tilewright_size = 0;
+template <class TilewrightT>
+constexpr long long tilewright_size<TilewrightT, decltype(void(sizeof(TilewrightT[1])))> =
+    sizeof(TilewrightT) % (1 << 28);
 
 template <class TilewrightT>
 constexpr long long tilewright_code = (__is_enum(TilewrightT) ? 'i' | sizeof(TilewrightT) << 8
@@ -49,7 +61,8 @@ constexpr long long tilewright_code = (__is_enum(TilewrightT) ? 'i' | sizeof(Til
                                       sizeof(TilewrightT) << 18;
 template <class TilewrightT>
 constexpr long long tilewright_code<TilewrightT*> =
-    tilewright_number<TilewrightT> | 1 << 16 | sizeof(void*) << 18;
+    tilewright_number<TilewrightT> | 1 << 16 | sizeof(void*) << 18 |
+    tilewright_size<TilewrightT> << 34;
 template <class TilewrightT>
 constexpr long long tilewright_code<const TilewrightT*> = tilewright_code<TilewrightT*> | 1 << 17;
 template <class TilewrightT>

@@ -12,8 +12,9 @@ namespace tilewright {
 using detail::ArgumentType;
 
 struct KernelParameter {
-  ArgumentType type;  ///< The kind 'B' is bfloat16.
+  ArgumentType type;
   bool points_at_const = false;
+  std::size_t target_bytes = 0;  ///< The size of what it points at, if that is known.
 };
 
 using Signature = std::vector<KernelParameter>;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "tilewright/error.hpp"
+#include "user/t1/signature.hpp"
 
 namespace tilewright {
 namespace {
@@ -25,9 +26,7 @@ Json sides(const std::vector<std::string>& expressions, std::string_view what) {
 
 std::string type_name(const detail::Bytes& shape) {
   if (shape.kind == 'V' || shape.element_bytes > 8) return "custom";
-  if (shape.kind == 'f')
-    return shape.element_bytes == 2 ? "half" : shape.element_bytes == 4 ? "float" : "double";
-  return fmt::format("{}int{}", shape.kind == 'u' ? "u" : "", 8 * shape.element_bytes);
+  return to_string(ArgumentType{shape.element_bytes, false, shape.kind, shape.element_bytes});
 }
 
 void add_argument(Json& kernel, const detail::ArgumentCopy& copy, const TuneOptions& options) {
@@ -47,7 +46,7 @@ void add_argument(Json& kernel, const detail::ArgumentCopy& copy, const TuneOpti
                                  {"FillType", starts_empty ? "Poison" : "BinaryRaw"},
                                  {"DataSource", copy.initial.path()}});
   if (copy.passing != Passing::output) return;
-  const bool real = copy.shape.kind == 'f';
+  const bool real = std::string_view("fBEF").find(copy.shape.kind) != std::string_view::npos;
   kernel["ReferenceArguments"].push_back(
       {{"TargetName", name},
        {"FillType", "BinaryRaw"},
@@ -88,6 +87,8 @@ Json to_t1(const KernelSpec& spec, const std::vector<KernelArgument>& arguments,
                  {"GlobalSize", sides(spec.grid, "grid")},
                  {"SharedMemory", spec.shared_bytes}};
   if (!spec.compiler_options.empty()) kernel["CompilerOptions"] = spec.compiler_options;
+  if (!spec.cluster.empty()) kernel["ClusterSize"] = sides(spec.cluster, "cluster");
+  if (spec.cooperative) kernel["Cooperative"] = true;
   if (!spec.flops.empty()) kernel["Work"]["Flops"] = spec.flops;
   if (!spec.bytes.empty()) kernel["Work"]["Bytes"] = spec.bytes;
   if (options.unchecked) kernel["Unchecked"] = true;

@@ -76,6 +76,27 @@ T1File::T1File(Json document, fs::path path)
   require_known_keys(root());
 }
 
+bool T1File::is_cuda() const {
+  const std::string language = kernel()["Language"].text("CUDA");
+  return language == "CUDA" || language == "cuda";
+}
+
+std::optional<T1File> T1File::for_reference_kernel() const {
+  const Field reference = kernel()["ReferenceKernel"];
+  if (!reference.present() || is_unchecked()) return std::nullopt;
+  reference["KernelName"].text();  // It throws if there is none.
+  T1File other = *this;
+  Json& changed = other.document_["KernelSpecification"];
+  // These belong to the tuned kernel alone.
+  for (const char* key : {"ReferenceKernel", "KernelTypeNames", "ClusterSize", "Cooperative"})
+    changed.erase(key);
+  if (reference["GlobalSize"].present()) {
+    for (const char* key : {"GridDivX", "GridDivY", "GridDivZ"}) changed.erase(key);
+  }
+  changed.update(document_["KernelSpecification"]["ReferenceKernel"]);
+  return other;
+}
+
 bool T1File::is_unchecked() const {
   return python::of_value(kernel()["Unchecked"].expression({}, "False").value()).truth();
 }
@@ -105,8 +126,8 @@ Shape T1File::problem_size() const {
 
 std::vector<Parameter> T1File::parameters(const Shape& size) const {
   const Field list = root()["ConfigurationSpace"]["TuningParameters"];
-  if (list.items().empty() || list.items().size() > most_parameters)
-    list.refuse(fmt::format("must have from 1 to {} parameters", most_parameters));
+  if (list.items().size() > most_parameters)
+    list.refuse(fmt::format("is over the limit of {} parameters", most_parameters));
   std::vector<Parameter> all;
   std::size_t values = 0;
   std::int64_t work = 0;

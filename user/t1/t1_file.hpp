@@ -27,6 +27,9 @@ class T1File {
   std::filesystem::path resolve(const std::string& relative) const;
 
   std::string kernel_name() const { return kernel()["KernelName"].text(); }
+  bool is_cuda() const;
+  /// The same problem, with its `ReferenceKernel` in place of the kernel, if it has one.
+  std::optional<T1File> for_reference_kernel() const;
   /// Whether no output is to be compared.
   bool is_unchecked() const;
   void set_unchecked();

@@ -18,7 +18,7 @@ struct Section {
   bool open;              ///< Whether other tools add keys of their own here.
 };
 
-constexpr std::array<Section, 11> sections = {{
+constexpr std::array<Section, 15> sections = {{
     {"", "ConfigurationSpace KernelSpecification Budget Search General BenchmarkConfig", true},
     {"Budget", "Type BudgetValue", false},
     {"ConfigurationSpace", "TuningParameters Conditions", false},
@@ -28,11 +28,20 @@ constexpr std::array<Section, 11> sections = {{
      "Language KernelName KernelFile KernelTypeNames CompilerOptions ProblemSize GlobalSize "
      "GlobalSizeType LocalSize GridDivX GridDivY GridDivZ SharedMemory Arguments "
      "ReferenceArguments "
-     "Unchecked Work Device Profiling SimulationInput Stream Misc BenchmarkName BenchmarkPath "
+     "ReferenceKernel Cooperative ClusterSize Unchecked Work Device Profiling SimulationInput "
+     "Stream Misc BenchmarkName BenchmarkPath "
      "SharedMemoryOriginal",
      true},
     {"KernelSpecification.GlobalSize", "X Y Z", false},
     {"KernelSpecification.LocalSize", "X Y Z", false},
+    {"KernelSpecification.ClusterSize", "X Y Z", false},
+    {"KernelSpecification.ReferenceKernel",
+     "KernelName KernelFile KernelTypeNames CompilerOptions GlobalSize LocalSize GridDivX GridDivY "
+     "GridDivZ SharedMemory ClusterSize Cooperative ValidationMethod ValidationThreshold "
+     "AbsoluteThreshold",
+     false},
+    {"KernelSpecification.ReferenceKernel.GlobalSize", "X Y Z", false},
+    {"KernelSpecification.ReferenceKernel.LocalSize", "X Y Z", false},
     {"KernelSpecification.Work", "Flops Bytes", false},
     {"KernelSpecification.Arguments",
      "Name Type TypeSize Size MemoryType MemType AccessType Output FillType FillValue DataSource "
@@ -46,7 +55,7 @@ constexpr std::array<Section, 11> sections = {{
 
 /// A key that contains one of these words is meant to affect the result, so it must not be ignored.
 constexpr std::string_view telling_words =
-    "constraint restriction reference argument compiler template shared";
+    "constraint restriction reference argument compiler template shared cluster cooperative";
 
 /// In lower case, with letters and digits alone.
 std::string folded(const std::string& key) {
@@ -92,8 +101,10 @@ void require_known(const Field& object, const std::string& key, const Section& s
   const bool says_nothing = value.dump().empty() || value.dump() == "[]";
   if (std::ranges::count(known, key) > 0 || is_note(key) || says_nothing) return;
 
+  // Among keys that only start alike, the first in the list is the likeliest.
   const std::string nearest = std::ranges::min(known, {}, [&](const std::string& one) {
-    return std::pair(!resembles(key, one), edit_distance(folded(key), folded(one)));
+    return std::pair(!resembles(key, one),
+                     std::min<std::size_t>(edit_distance(folded(key), folded(one)), 4));
   });
   if (resembles(key, nearest)) value.refuse("is not a key of T1: write " + nearest);
   for (const Section& other : sections) {

@@ -100,7 +100,7 @@ std::optional<std::string> UserWorkload::run_once(const Job& job) {
 // A reference that the user gave applies only to the inputs that are timed.
 UserWorkload::Expectation UserWorkload::expect_from(const Config& author, InputSet inputs) {
   const bool timed = inputs == InputSet::timed;
-  if (!timed || kernel_.reference() == default_as_reference) {
+  if (!timed || kernel_.computes_reference()) {
     if (const std::optional<std::string> damage = run_once(load(author))) throw Error(*damage);
   }
   Expectation expectation = {author};
@@ -116,7 +116,7 @@ UserWorkload::Expectation UserWorkload::expect_from(const Config& author, InputS
 }
 
 UserWorkload::Expectation UserWorkload::expect_from_the_default(InputSet inputs) {
-  const Config usual = default_config(kernel_, kernel_.problem(), device_.info());
+  const Config usual = kernel_.reference_author();
   try {
     return expect_from(usual, inputs);
   } catch (const SourceChanged&) {
@@ -124,6 +124,8 @@ UserWorkload::Expectation UserWorkload::expect_from_the_default(InputSet inputs)
   } catch (const OutOfMemory&) {
     throw;
   } catch (const Error& error) {
+    if (kernel_.has_reference_kernel())
+      throw Error(fmt::format("the ReferenceKernel failed: {}", error.what()));
     throw Error(fmt::format(
         "the default configuration ({}) is the reference, and it failed: {}. Fix the kernel or "
         "its Arguments, or give another Default, or ReferenceArguments",
@@ -172,7 +174,7 @@ void UserWorkload::use_inputs(InputSet inputs) {
   in_use_ = inputs;
   buffers_.load(inputs == InputSet::fresh ? fresh_inputs_ : timed_inputs_);
   if (inputs == InputSet::timed) return;
-  if (kernel_.reference() != default_as_reference) {
+  if (!kernel_.computes_reference()) {
     // The default need not be right, so the finalist must agree with a new copy of itself.
     expectations_.erase(inputs);
     expectations_.emplace(inputs, expect_from(latest_, inputs));
