@@ -53,6 +53,7 @@ std::vector<Task> tasks_of(const SweepFlags& flags, const DeviceInfo& device, bo
                         .counted = domain->counted(),
                         .planned = search.planned(*domain),
                         .strategy = search.strategy}});
+      if (dry_run && kernel != nullptr) kernel->require_valid(device);
       if (dry_run) continue;
       operation.require_runnable(device);
       search.strategy_for(*domain);
