@@ -40,6 +40,10 @@ Json json_of(const KernelRecord& record) {
                {"lineage", record.lineage},
                {"inputs_hash", record.inputs_hash},
                {"default", record.default_config}};
+  if (!record.cluster.empty()) json["cluster"] = record.cluster;
+  if (record.cooperative) json["cooperative"] = true;
+  if (record.multiprocessors > 0) json["multiprocessors"] = record.multiprocessors;
+  if (!record.constants.empty()) json["constants"] = record.constants;
   if (const std::optional<LaunchFormula>& formula = record.formula) {
     Json lists = Json::object();
     for (const auto& [name, values] : formula->lists) {
@@ -58,6 +62,10 @@ KernelRecord read_record(const Json& json) {
   KernelRecord record = {json.at("name"),        json.at("file"),    json.at("arguments"),
                          json.at("scalars"),     json.at("options"), json.at("lineage"),
                          json.at("inputs_hash"), json.at("default")};
+  record.cluster = json.value("cluster", record.cluster);
+  record.cooperative = json.value("cooperative", false);
+  record.multiprocessors = json.value("multiprocessors", 0);
+  record.constants = json.value("constants", record.constants);
   if (!json.contains("formula")) return record;
   const Json& formula = json["formula"];
   record.formula = {formula.at("grid"), formula.at("block"), formula.at("shared_bytes"),
@@ -201,7 +209,8 @@ void from_json(const Json& json, Entry& entry) {
     entry.wrong_at.push_back(shape_of(size, "wrong_at"));
   if (json.contains("launch")) {
     const Json& launch = json["launch"];
-    entry.dimensions = {launch.at("grid"), launch.at("block"), launch.at("shared_bytes")};
+    entry.dimensions = {launch.at("grid"), launch.at("block"), launch.at("shared_bytes"),
+                        launch.value("cluster", Dimensions().cluster)};
   }
   for (auto& [name, value] : entry.config.values) {
     if (!entry.dimensions)
@@ -217,9 +226,11 @@ Json json_of(const Value& value) {
 }
 
 Json json_of(const Dimensions& dimensions) {
-  return {{"grid", dimensions.grid},
-          {"block", dimensions.block},
-          {"shared_bytes", dimensions.shared_bytes}};
+  Json json = {{"grid", dimensions.grid},
+               {"block", dimensions.block},
+               {"shared_bytes", dimensions.shared_bytes}};
+  if (dimensions.cluster[0] != 0) json["cluster"] = dimensions.cluster;
+  return json;
 }
 
 }  // namespace tilewright
