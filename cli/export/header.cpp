@@ -44,13 +44,14 @@ std::string initialiser(const Entry& entry, const std::string& device, bool stal
       entry.kernel ? fmt::format("{}", fmt::join(entry.kernel->options, " ")) : "";
   return fmt::format(
       "    {{{}, {}, {{{}}}, \"{}\", {}, {},\n     {{{{{}}}}}, {:e}, {}, {}, {{{}}}, {{{}}}, "
-      "{}, {}, {}, {}, {}}},\n",
+      "{}, {}, {}, {}, {}, {{{}}}, {}}},\n",
       string_literal(problem.op), string_literal(problem.dtype), fmt::join(problem.shape, ", "),
       to_string(problem.data), problem.memory_limit.value_or(0),
       string_literal(entry.config.variant), fmt::join(parameters, ", "), entry.timing.median_ms,
       entry.peak_bytes, !problem.shape.empty(), fmt::join(launch.grid, ", "),
       fmt::join(launch.block, ", "), launch.shared_bytes, string_literal(options),
-      string_literal(device), stale, entry.reference == no_reference);
+      string_literal(device), stale, entry.reference == no_reference, cluster_of(entry),
+      entry.kernel && entry.kernel->cooperative);
 }
 
 /// The device's name as a C++ identifier, such as "nvidia_h200".

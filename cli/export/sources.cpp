@@ -69,6 +69,8 @@ bool ExportSources::claim(Entry& entry) const {
     if (!kernel || !kernel->owns(entry)) continue;
     KernelRecord record = kernel->description();
     if (entry.kernel) record.inputs_hash = entry.kernel->inputs_hash;
+    if (entry.kernel) record.multiprocessors = entry.kernel->multiprocessors;
+    record.cooperative = record.cooperative || (entry.kernel && entry.kernel->cooperative);
     entry.kernel = record;
     entry.superseded = false;
     return true;

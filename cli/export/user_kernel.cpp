@@ -9,6 +9,7 @@
 #include "runtime/store/other_sizes.hpp"
 #include "tilewright/error.hpp"
 #include "user/expression/to_cxx.hpp"
+#include "user/t1/parameter_definitions.hpp"
 
 namespace tilewright {
 namespace {
@@ -58,8 +59,10 @@ std::string has_its_sides(const Shape& own, bool as_multiples) {
 }
 
 /// C++ statements that compute the launch geometry. Empty if there is no formula that translates.
-std::string by_formula(const Entry& entry, const Config& config) try {
+std::string by_formula(const Entry& entry, Config config) try {
   if (!entry.kernel || !entry.kernel->formula) return "";
+  if (const std::int64_t count = entry.kernel->multiprocessors)
+    config.values.try_emplace("Multiprocessors", count);
   const LaunchFormula& formula = *entry.kernel->formula;
   const auto cxx = [&](const std::string& text) {
     return python::to_cxx(text, config, formula.lists, entry.problem.shape.size());
@@ -79,12 +82,14 @@ std::string by_formula(const Entry& entry, const Config& config) try {
 // declared as a constant of the same name. A using-directive brings that constant into scope,
 // because it then clashes with a global name only where it is used.
 std::string definition_of(const std::string& name, const std::string& value,
-                          const std::string& scope) {
+                          const std::string& scope, bool is_constant) {
   if (!is_plain(name, "_") || !is_plain(value, "_ .,:+-*/%<>()|&~^") ||
       value.find("//") != std::string::npos || value.find("/*") != std::string::npos)
     return "#error \"A parameter is not plain enough for a macro: define them yourself.\"\n";
   if (name.find("loop_unroll_factor") != std::string::npos)
     return fmt::format("constexpr int {} = {};\n", name, value);
+  if (is_constant)
+    return fmt::format("namespace {} {{\n{}}}\n", scope, constant_declaration(name, value, value));
   std::string macro = fmt::format("#define {} {}\n", name, value);
   if (!std::holds_alternative<std::int64_t>(parse_value(value))) return macro;
   return fmt::format(
@@ -132,12 +137,22 @@ std::string defaults_launch(const Entry& entry) {
   return formula.empty() ? "" : unless(has_its_sides(entry.problem.shape, false)) + formula;
 }
 
+std::string cluster_of(const Entry& entry) {
+  if (!entry.kernel || entry.kernel->cluster.size() != most_sides) return "";
+  std::vector<std::string> sides;
+  for (const std::string& side : entry.kernel->cluster)
+    sides.push_back(fmt::format("unsigned({})", python::to_cxx(side, entry.config, {}, 0)));
+  return fmt::format("{}", fmt::join(sides, ", "));
+}
+
 // Macro values are pasted into the user's program, so `definition_of` accepts only plain text.
 std::string definitions_of(const Entry& entry, const std::string& scope) {
   std::map<std::string, std::string> all = entry.macros;
   for (const auto& [name, value] : entry.config.values) all[name] = format_value(value);
   std::string text = fmt::format("namespace {0} {{}}\nusing namespace {0};\n", scope);
-  for (const auto& [name, value] : all) text += definition_of(name, value, scope);
+  for (const auto& [name, value] : all)
+    text += definition_of(name, value, scope,
+                          entry.kernel && std::ranges::count(entry.kernel->constants, name) > 0);
   return text;
 }
 

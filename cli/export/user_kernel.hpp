@@ -21,6 +21,9 @@ std::string winners_launch(const Entry& entry);
 /// The same for the kernel's default configuration. Empty if it has no formula.
 std::string defaults_launch(const Entry& entry);
 
+/// The sides of the entry's thread block cluster, as C++. Empty if its launch names none.
+std::string cluster_of(const Entry& entry);
+
 /// Defines the macros that the winner was compiled with. `scope` is a namespace unique to the
 /// entry.
 std::string definitions_of(const Entry& entry, const std::string& scope);
