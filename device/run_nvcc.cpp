@@ -11,7 +11,7 @@
 #include "device/user_source.hpp"
 #include "io/command.hpp"
 #include "io/files.hpp"
-#include "io/scratch_folder.hpp"
+#include "io/temporary_folder.hpp"
 
 namespace tilewright {
 namespace {
@@ -172,7 +172,7 @@ class NvccRun {
 
   const Compilation& compilation_;
   const KernelSource& source_;
-  ScratchFolder folder_{"tilewright-nvcc-"};
+  TemporaryFolder folder_{"tilewright-nvcc-"};
   fs::path sources_;  ///< Relative to `folder_`.
   Words command_;
   std::string target_;        ///< Such as "sm_90".

@@ -67,12 +67,13 @@ TEST(Init, ReadsTemplatesNamespacesTypedefsAndDefaultsAsPeopleWriteThem) {
 }
 
 TEST(Init, AMissingHeaderIsNamedAtItsLineAndFoundThroughTheFlags) {
-  replace_file(scratch() / "inc/real.h", "using Real = double;");
+  replace_file(scratch() / "inc/real.h",
+               "#ifndef OTHER\n#define OTHER 2\n#endif\nusing Real = double;");
   replace_file(scratch() / "src/k.cu", "\n#include <real.h>\n__global__ void k(Real*) {}");
   expect_refused("tilewright init src/k.cu", "k.cu(2): fatal error: real.h");
-  EXPECT_EQ(
-      draft_of("src/k.cu --nvcc-flags '-I inc -O3'")["KernelSpecification"]["Arguments"][0]["Type"],
-      "double");
+  const json draft = draft_of("src/k.cu --nvcc-flags '-I inc -O3'");
+  EXPECT_EQ(draft["KernelSpecification"]["Arguments"][0]["Type"], "double");
+  EXPECT_EQ(draft["ConfigurationSpace"]["TuningParameters"], json::array());
 }
 
 TEST(Init, SaysSoIfItsGuessDoesNotCompileOrThereIsNoKernel) {

@@ -64,14 +64,14 @@ KernelSource without_the_body(KernelSource source) {
 
 Json draft_t1(const fs::path& source, const std::optional<std::string>& kernel_name,
               const std::string& nvcc_flags) {
+  const std::string own_text = read_user_source(source);
   UserOptions options = sort_options({nvcc_flags});
   // As typed, a folder is relative to the current one. In a T1 file it would be to the source's.
   for (std::string& option : options.common) {
     if (option.starts_with("-I") && option.size() > 2)
       option = "-I" + fs::absolute(option.substr(2)).string();
   }
-  const std::string text =
-      whole_text(user_source(read_user_source(source), source, options.common));
+  const std::string text = whole_text(user_source(own_text, source, options.common));
   options.common.insert(options.common.end(), options.nvcc.begin(), options.nvcc.end());
   const std::vector<SourceToken> tokens = source_tokens(text);
   const KernelDeclaration kernel = choose(find_kernels(tokens), source, kernel_name);
@@ -80,7 +80,7 @@ Json draft_t1(const fs::path& source, const std::optional<std::string>& kernel_n
       source.has_parent_path() ? fs::absolute(source).string() : source.string();
   const int capability = gpu_count() > 0 ? describe_device(0).capability : capability_without_a_gpu;
 
-  Guesses guesses(kernel, tokens);
+  Guesses guesses(kernel, tokens, source_tokens(without_byte_order_mark(own_text)).size());
   const auto document_for = [&](const Signature& signature) {
     Json document = guesses.document(file, signature);
     if (!options.common.empty())

@@ -42,14 +42,15 @@ Json type_keys(ArgumentType type, std::size_t bytes) {
 
 }  // namespace
 
-Guesses::Guesses(const KernelDeclaration& kernel, std::span<const SourceToken> tokens)
+Guesses::Guesses(const KernelDeclaration& kernel, std::span<const SourceToken> tokens,
+                 std::size_t own_tokens)
     : kernel_(kernel), tokens_(tokens), name_(kernel.name) {
   for (const char* index : {"blockIdx.", "threadIdx."}) {
     if (kernel.words.contains(index + std::string("y"))) axes_ = std::max(axes_, 2);
     if (kernel.words.contains(index + std::string("z"))) axes_ = 3;
   }
   add_template_parameters();
-  add_macros();
+  add_macros(own_tokens);
 }
 
 bool Guesses::has(const std::string& name) const {
@@ -85,7 +86,11 @@ void Guesses::add_template_parameters() {
   if (!names.empty()) name_ += fmt::format("<{}>", fmt::join(names, ", "));
 }
 
-void Guesses::add_macros() {
+void Guesses::add_macros(std::size_t own_tokens) {
+  // Headers have many macros that are nothing to this kernel.
+  const auto matters = [&](const SourceToken& token) {
+    return &token < tokens_.data() + own_tokens || kernel_.words.contains(std::string(token.text));
+  };
   std::set<std::string_view> defined;
   std::set<std::string_view> guarded;
   for (std::size_t i = 1; i + 1 < tokens_.size(); ++i) {
@@ -99,7 +104,7 @@ void Guesses::add_macros() {
         tokens_[i + 1].directive == "define" &&
         (i + 2 == tokens_.size() || tokens_[i + 2].text == "#" || tokens_[i + 2].directive.empty());
     if (const std::string values = around(tokens_[i + 1].text);
-        guarded.contains(name) && is_one_token && !values.empty())
+        guarded.contains(name) && matters(tokens_[i]) && is_one_token && !values.empty())
       add(std::string(name), values, "a macro with a default");
   }
   for (const SourceToken& token : tokens_) {
@@ -107,13 +112,15 @@ void Guesses::add_macros() {
         "_.*|if|elif|defined|true|false|and|or|not|kernel_tuner|.*(CUDA|VERSION).*");
     const std::string name(token.text.substr(0, 200));
     if ((token.directive == "if" || token.directive == "elif") && token.is_name() &&
-        !defined.contains(name) && !guarded.contains(name) && !std::regex_match(name, of_others))
+        matters(token) && !defined.contains(name) && !guarded.contains(name) &&
+        !std::regex_match(name, of_others))
       add(name, block_axis(name) < 0 ? "[1, 0]" : block_values(block_axis(name)),
           "a macro that an #if tests");
   }
 }
 
 bool Guesses::add_undefined(const std::string& name) {
+  if (std::ranges::count(tokens_, name, &SourceToken::text) == 0) return false;
   const auto is_called = [&](const SourceToken& one, const SourceToken& next) {
     return one.text == name && next.text == "(";
   };

@@ -9,8 +9,10 @@ namespace tilewright {
 
 class Guesses {
  public:
-  /// `tokens` are those of the whole source. Both must outlive this.
-  Guesses(const KernelDeclaration& kernel, std::span<const SourceToken> tokens);
+  /// `tokens` are those of the file, `own_tokens` of them, and then those of its headers. They and
+  /// the kernel must outlive this.
+  Guesses(const KernelDeclaration& kernel, std::span<const SourceToken> tokens,
+          std::size_t own_tokens);
 
   /// For a name that the source uses and does not define. Returns false if it cannot be a
   /// parameter.
@@ -23,7 +25,7 @@ class Guesses {
   bool has(const std::string& name) const;
   void add(const std::string& name, const std::string& values, const std::string& why);
   void add_template_parameters();
-  void add_macros();
+  void add_macros(std::size_t own_tokens);
   /// The axis whose threads a parameter of that name would count, or -1.
   int block_axis(const std::string& name) const;
   std::string block_values(int axis) const;

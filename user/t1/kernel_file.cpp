@@ -22,8 +22,8 @@ std::vector<std::string> texts_of(const Field& list) {
   return texts;
 }
 
-const T1File& in_cuda(const T1File& file) {
-  if (file.is_cuda()) return file;
+LaunchGeometry geometry_in_cuda(const T1File& file, const Shape& size) {
+  if (file.is_cuda()) return {file, size};
   const Field language = file.kernel()["Language"];
   language.refuse(fmt::format("is {}, and only CUDA can be run: --dry-run and --replay still work",
                               language.text()));
@@ -40,7 +40,7 @@ std::vector<std::string> spelled_values(const python::Names& names) {
 }  // namespace
 
 KernelFile::KernelFile(const T1File& file, const Shape& size, const std::optional<Config>& usual)
-    : names_(file.names(size)), geometry_(in_cuda(file), size) {
+    : names_(file.names(size)), geometry_(geometry_in_cuda(file, size)) {
   const Field kernel = file.kernel();
   const std::filesystem::path path = file.resolve(kernel["KernelFile"].text());
   const UserOptions options = sort_options(texts_of(kernel["CompilerOptions"]));

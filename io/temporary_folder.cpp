@@ -1,4 +1,4 @@
-#include "io/scratch_folder.hpp"
+#include "io/temporary_folder.hpp"
 
 #include <sys/stat.h>
 #include <unistd.h>
@@ -28,7 +28,7 @@ void remove_abandoned(const fs::path& parent, const std::string& prefix) {
 
 }  // namespace
 
-ScratchFolder::ScratchFolder(const std::string& prefix) {
+TemporaryFolder::TemporaryFolder(const std::string& prefix) {
   const fs::path parent = fs::absolute(fs::temp_directory_path());
   remove_abandoned(parent, prefix);
   std::string name = parent / (prefix + "XXXXXX");
@@ -36,7 +36,7 @@ ScratchFolder::ScratchFolder(const std::string& prefix) {
   path_ = name;
 }
 
-ScratchFolder::~ScratchFolder() {
+TemporaryFolder::~TemporaryFolder() {
   std::error_code ignored;
   fs::remove_all(path_, ignored);
 }
