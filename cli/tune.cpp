@@ -47,6 +47,7 @@ void run_sweep(std::vector<Task>& tasks, const TuneFlags& flags, const DeviceGro
       tuner->expect(*tasks[i].operation, tasks[i].outcome.problem, tasks[i].selection,
                     tasks[i].search);
   };
+  for (const Task& task : tasks) require_measurable(task.outcome.problem, device);
   start_tuner(0);
   fmt::print(stderr, "Tuning on {}{}\n", flags.common.device_line(device), groups.ranks_note());
   std::optional<double> budget = flags.sweep.search_options().seconds;

@@ -62,8 +62,10 @@ void SearchLoop::run(const Domain& domain, const Progress& progress,
 
 void SearchLoop::search(const Domain& domain) {
   outcome_.planned = search_.planned(domain);
-  if (search_.strategy_for(domain) == Strategy::guided)
-    search_.first_points = cache_.known_points(domain);
+  search_.first_points = cache_.known_points(domain);
+  // What an earlier run pruned need not be measured again just because its best comes later.
+  if (!search_.first_points.empty())
+    prune_against(*cache_.recall(domain.config(search_.first_points[0]), 0));
   strategy_ = make_search(domain, search_);
   while (true) {
     pipeline_.feed_devices();
@@ -157,14 +159,22 @@ void SearchLoop::advance(double seconds) {
 void SearchLoop::abandon_stragglers() {
   if (patient_) return;
   for (const auto& [config, age] : pipeline_.build_ages()) {
-    if (age < least_straggler_seconds || order_.at(config) == 0) continue;
+    if (age < least_straggler_seconds || (search_.has_default && config == default_)) continue;
     const std::optional<double> expected = strategy_->expected_build_seconds(pending_.at(config));
     if (!expected || age < straggler_factor * *expected) continue;
     strategy_->tell_build(pending_.at(config), age);
+    has_first_result_ = has_first_result_ || order_.at(config) == 0;
     for (const Config& one : pipeline_.abandon_build(config))
       abandoned_.push_back(pending_.extract(one).mapped());
     return;  // Other builds may have ended meanwhile.
   }
+}
+
+void SearchLoop::prune_against(const Evaluation& best) {
+  if (!best.ok()) return;
+  const bool by_time = outcome_.problem.objective == Objective::time;
+  const double bound = best.cost_ms() * (by_time ? prune_factor : prune_factor_for_energy);
+  pipeline_.prune_above_ms = by_time ? std::min(pipeline_.prune_above_ms, bound) : bound;
 }
 
 void SearchLoop::accept(const Evaluation& result) {
@@ -176,8 +186,7 @@ void SearchLoop::accept(const Evaluation& result) {
   if (result.ok() && (!outcome_.best || result.cost(objective) < outcome_.best->cost(objective))) {
     outcome_.best = result;
     outcome_.history.best_ms_by_second.emplace_back(clock_(), result.cost_ms());
-    pipeline_.prune_above_ms =
-        result.cost_ms() * (objective == Objective::time ? prune_factor : prune_factor_for_energy);
+    prune_against(result);
   }
   if (search_.seconds && result.ok() &&
       result.cost(objective) < 1.1 * outcome_.best->cost(objective))

@@ -33,6 +33,7 @@ class SearchLoop {
   std::optional<Point> next_point();
   void advance(double seconds);
   void abandon_stragglers();
+  void prune_against(const Evaluation& best);
   void accept(const Evaluation& result);
 
   Clock clock_;

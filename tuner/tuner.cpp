@@ -111,6 +111,12 @@ class Tuner::Run {
   Outcome outcome_;
 };
 
+void require_measurable(const Problem& problem, const DeviceInfo& device) {
+  if (problem.objective == Objective::time || energy_counter(device)) return;
+  throw InputError(
+      fmt::format("{} has no energy counter that NVML can read: tune it for time", device.name));
+}
+
 Tuner::Tuner(DeviceInfo device, TunerOptions options)
     : device_(std::move(device)),
       options_(std::move(options)),
@@ -147,10 +153,7 @@ TrialCache Tuner::cache_for(const Operation& operation, const Problem& problem,
 
 Outcome Tuner::tune(const Operation& operation, const Problem& problem, const Selection& selection,
                     const SearchOptions& search, const Progress& progress) {
-  if (problem.objective == Objective::energy && !energy_counter(device_)) {
-    throw InputError(fmt::format(
-        "{} has no energy counter that NVML can read: leave out --objective energy", device_.name));
-  }
+  require_measurable(problem, device_);
   return Run(*this, operation, problem, search, progress).tune(selection);
 }
 

@@ -20,6 +20,9 @@ struct TunerOptions {
   std::optional<int> compilers{};  ///< On each rank. By default they follow its cores.
 };
 
+/// Throws InputError if the device cannot measure the problem's objective.
+void require_measurable(const Problem& problem, const DeviceInfo& device);
+
 /// Takes a problem from its space to `best.json`. It holds no CUDA context itself.
 class Tuner {
  public:

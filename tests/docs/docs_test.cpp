@@ -49,8 +49,9 @@ void make_files() {
     replace_file(scratch() / fmt::format("{}.mtx", name),
                  "%%MatrixMarket matrix array real general\n2 2\n2\n0\n0\n4\n");
   }
-  replace_file(scratch() / "recorded.json",
-               R"({"tune_params_keys": ["x"], "cache": {"1": {"x": 1, "time": 2}}})");
+  replace_file(
+      scratch() / "recorded.json",
+      R"({"tune_params_keys": ["x"], "cache": {"1": {"x": 1, "time": 2, "compile_time": 9}}})");
   shell(fmt::format("gzip recorded.json && cp '{}'/examples/saxpy.* .", root.string()));
 }
 
@@ -80,6 +81,7 @@ class Manual : public EachDevice {
     const bool on_cpu = GetParam() == cpu_device;
     const Finished run = shell((on_cpu ? "export CUDA_VISIBLE_DEVICES=; " : "") + command + "\n");
     if (on_cpu && run.status == 2 && run.err.find(needs_a_gpu) != std::string::npos) return false;
+    if (run.status == 2 && run.err.find("no energy counter") != std::string::npos) return false;
     const bool by_noise = run.status == 1 && run.err.find("became slower") != std::string::npos;
     const bool no_counters = run.out.find("ERR_NVGPUCTRPERM") != std::string::npos;
     EXPECT_TRUE(run.status == 0 || by_noise || no_counters) << command << '\n'

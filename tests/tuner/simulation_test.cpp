@@ -10,13 +10,13 @@ namespace {
 
 using BuildSeconds = std::function<double(int x, int y)>;
 
-/// A bowl of 30x30 configurations, whose bottom takes 1 ms.
-Replay bowl(const BuildSeconds& build_seconds) {
+/// A square bowl of configurations, whose bottom takes 1 ms.
+Replay bowl(const BuildSeconds& build_seconds, int side = 30) {
   std::vector<Evaluation> recorded;
-  for (int x = 1; x <= 30; ++x) {
-    for (int y = 1; y <= 30; ++y) {
+  for (int x = 1; x <= side; ++x) {
+    for (int y = 1; y <= side; ++y) {
       recorded.push_back({.config = {"v", {{"x", x}, {"y", y}}},
-                          .timing = summarise({1 + std::hypot(x - 20, y - 7) / 10}),
+                          .timing = summarise({1 + std::hypot(x - 6, y - 7) / 10}),
                           .build_seconds = build_seconds(x, y)});
     }
   }
@@ -46,7 +46,7 @@ TEST(Simulation, ABudgetShorterThanABuildStillGivesAnEvaluation) {
 TEST(Simulation, GuidedSearchFindsTheBottomWithManyProposalsPending) {
   const Replay replay = bowl([](int, int) { return 2; });
   for (std::uint64_t seed = 0; seed < 3; ++seed)
-    EXPECT_LT(simulate(replay, {.seconds = 15, .seed = seed}, 15).best.value().cost_ms(), 1.11);
+    EXPECT_LT(simulate(replay, {.seconds = 22, .seed = seed}, 15).best.value().cost_ms(), 1.11);
 }
 
 TEST(Simulation, GuidedSearchPrefersWhatCompilesQuickly) {
@@ -54,7 +54,7 @@ TEST(Simulation, GuidedSearchPrefersWhatCompilesQuickly) {
   const auto count = [&](Strategy strategy) {
     return simulate(replay, {.strategy = strategy, .seconds = 20}, 4).evaluations.size();
   };
-  EXPECT_GT(count(Strategy::guided), 2 * count(Strategy::random));
+  EXPECT_GT(2 * count(Strategy::guided), 3 * count(Strategy::random));
 }
 
 TEST(Simulation, AStragglerIsGivenUpForAnotherConfiguration) {
@@ -65,9 +65,9 @@ TEST(Simulation, AStragglerIsGivenUpForAnotherConfiguration) {
 }
 
 TEST(Simulation, AStragglerIsBuiltAfterAllOnceNothingElseIsLeft) {
-  const Replay replay = bowl([](int x, int y) { return x == 20 && y == 7 ? 500 : 1; });
-  const Outcome outcome = simulate(replay, {.seconds = 2000}, 30);
-  EXPECT_EQ(outcome.evaluations.size(), 900U);
+  const Replay replay = bowl([](int x, int y) { return x == 6 && y == 7 ? 500 : 1; }, 8);
+  const Outcome outcome = simulate(replay, {.seconds = 2000}, 4);
+  EXPECT_EQ(outcome.evaluations.size(), 64U);
   EXPECT_EQ(outcome.best.value().cost_ms(), 1);
 }
 

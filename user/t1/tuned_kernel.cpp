@@ -16,8 +16,10 @@ struct TunedKernel::Loaded {
     const DeviceInfo& info = device.info();
     if (!info.is_gpu()) throw InputError(user.name() + " is CUDA code, so it needs an NVIDIA GPU");
     // The stores are read again, because this program may have just tuned the kernel.
-    const Choice choice = look_up(load_stores(runtime.named_store(), info), user, user.problem(),
-                                  info, info.total_bytes);
+    Problem problem = user.problem();
+    problem.objective = runtime.objective();
+    const Choice choice =
+        look_up(load_stores(runtime.named_store(), info), user, problem, info, info.total_bytes);
     run = detail::report(choice);
 
     const DeviceScope scope(info);
