@@ -10,8 +10,9 @@ dependencies:
   - cmake>=3.25
   - make
   - cuda-version>=12.8,<13
-  - cuda-nvcc  # CMake finds the toolkit through it.
+  - cuda-nvcc  # CMake finds the toolkit through it, and it builds users' programs.
   - cuda-cudart-dev
+  - cuda-cupti-dev
   - cuda-nvrtc-dev
   - cuda-nvtx-dev
   - libcublas-dev

@@ -1,5 +1,5 @@
 # The flags that name an operation, which the commands and the worker both read.
-set(flags flags.cpp matrix_flags.cpp problem_flags.cpp)
+set(flags flags.cpp matrix_flags.cpp problem_flags.cpp program_flags.cpp)
 add_library(tilewright_flags STATIC ${flags})
 tilewright_layer(tilewright_flags)
 target_link_libraries(tilewright_flags PUBLIC tilewright_kernels tilewright_user)
@@ -28,6 +28,9 @@ list(REMOVE_ITEM sources ${flags} join_alone.cpp main.cpp worker.cpp)
 add_library(tilewright_cli STATIC ${sources})
 tilewright_embed(tilewright_cli cli_files cli/export/header.in)
 target_link_libraries(tilewright_cli PUBLIC tilewright_flags INTERFACE tilewright_needs_worker)
+if(TARGET tilewright-tracer)
+  add_dependencies(tilewright_needs_worker tilewright-tracer)
+endif()
 
 add_library(tilewright_commands OBJECT main.cpp)
 target_compile_definitions(tilewright_commands PRIVATE TILEWRIGHT_VERSION="${PROJECT_VERSION}")

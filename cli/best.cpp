@@ -2,6 +2,8 @@
 #include <fmt/ranges.h>
 
 #include "cli/problem_flags.hpp"
+#include "cli/program_summary.hpp"
+#include "cli/program_winner.hpp"
 #include "cli/table.hpp"
 #include "device/arena.hpp"
 #include "runtime/store/lookup.hpp"
@@ -22,16 +24,43 @@ std::size_t default_limit_for(const Problem& problem, const DeviceInfo& device) 
   return default_memory_limit(free_bytes_of(device));
 }
 
-void show_best(const BestFlags& flags) {
-  const DeviceInfo device = flags.common.choose_device();
+struct Answer {
+  Problem problem;
+  Choice choice;
+  std::size_t peak_bytes = 0;
+  std::optional<Dimensions> launch{};
+};
+
+Answer answer_for_program(const program::Spec& spec, const std::vector<NamedStore>& stores,
+                          const DeviceInfo& device) {
+  const UserProgram program(spec);
+  const std::optional<ProgramWinner> winner = find_winner(stores, spec, FromEntry::all_flags);
+  if (!winner) {
+    return {program.problem(),
+            {.config = {program.name()},
+             .passed_over = "no winner was tuned for these sources, flags and arguments"}};
+  }
+  const bool same_device = winner->store->store.device.name == device.name;
+  return {program.problem(),
+          {winner->entry.config, same_device ? Match::exact : Match::other_device,
+           winner->entry.toolchain != device.toolchain(), winner->store->origin, winner->entry}};
+}
+
+Answer answer_for(const BestFlags& flags, const DeviceInfo& device) {
+  const auto stores = [&] { return load_stores(flags.configs.value_or(""), device); };
+  if (flags.problem.names_program())
+    return answer_for_program(flags.problem.program_spec(), stores(), device);
   const Operation& operation = flags.problem.operation(device);
   const Problem problem = flags.problem.only_problem(device);
   const std::size_t limit = default_limit_for(problem, device);
-  const Choice choice =
-      look_up(load_stores(flags.configs.value_or(""), device), operation, problem, device, limit);
-  const std::size_t peak = operation.peak_bytes(problem.limited_by_default(limit), choice.config);
+  const Choice choice = look_up(stores(), operation, problem, device, limit);
+  return {problem, choice, operation.peak_bytes(problem.limited_by_default(limit), choice.config),
+          operation.dimensions(problem, choice.config)};
+}
 
-  const std::optional<Dimensions> launch = operation.dimensions(problem, choice.config);
+void show_best(const BestFlags& flags) {
+  const DeviceInfo device = flags.common.choose_device();
+  const auto [problem, choice, peak, launch] = answer_for(flags, device);
 
   if (flags.common.json) {
     Json json = {{"device", device.name}};
@@ -67,9 +96,12 @@ void show_best(const BestFlags& flags) {
     rows.push_back({"found in", choice.origin});
     if (choice.entry->reference == no_reference)
       rows.push_back({"unchecked", "its outputs were never compared"});
+    if (choice.entry->reference == exit_as_reference)
+      rows.push_back({"checked by", "its exit status alone"});
   }
   if (!choice.passed_over.empty()) rows.push_back({"because", choice.passed_over});
   print_table(rows);
+  if (choice.entry && is_program(*choice.entry)) print_kernels(choice.entry->kernels);
 }
 
 }  // namespace

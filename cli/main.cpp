@@ -30,6 +30,18 @@ void add_option(CLI::App& app, const Option& option) {
   }
 }
 
+/// Gives the words after `--` to the command's `--args`, if it has that option. CLI11 would take
+/// them for positional arguments. Returns how many words are left to parse.
+int take_program_arguments(const Command& command, int argc, char** argv) {
+  const auto option = std::ranges::find(command.options, "--args", &Option::name);
+  char** const dashes = std::find(argv, argv + argc, std::string_view("--"));
+  if (argc < 2 || command.name != argv[1] || option == command.options.end() ||
+      dashes == argv + argc)
+    return argc;
+  std::get<std::vector<std::string>*>(option->target)->assign(dashes + 1, argv + argc);
+  return static_cast<int>(dashes - argv);
+}
+
 void run(int argc, char** argv, ProgramCommunicator& communicator) {
   CLI::App app("Finds the fastest correct way to run a GPU kernel, and writes it to JSON.",
                communicator.program());
@@ -41,6 +53,7 @@ void run(int argc, char** argv, ProgramCommunicator& communicator) {
         devices_command(), list_command(), init_command()}) {
     CLI::App* parser = app.add_subcommand(command.name, command.summary);
     for (const Option& option : command.options) add_option(*parser, option);
+    argc = take_program_arguments(command, argc, argv);
     parser->callback([command, &communicator] {
       if (command.run_together) return command.run_together(communicator);
       if (communicator.rank() == 0) command.run();

@@ -11,6 +11,7 @@
 #include "kernels/solve/detail/operation.hpp"
 #include "kernels/solve/lu/files.hpp"
 #include "tilewright/error.hpp"
+#include "user/program/operation.hpp"
 #include "user/t1/operation.hpp"
 
 namespace tilewright {
@@ -44,7 +45,9 @@ std::unique_ptr<MatrixOperation> FunctionFlags::load(int capability) const {
 void ProblemFlags::add_to(Command& command) {
   command.add(
       {{"op", &op,
-        "transpose, transpose-inplace, gemm, map, solve, or a T1 file for your own kernel"},
+        "transpose, transpose-inplace, gemm, map, solve, a CUDA program's source or folder, or a "
+        "T1 "
+        "file for your own kernel"},
        {"--shape", &shapes,
         "ROWSxCOLS, MxNxK for gemm, N for map, the number of right-hand sides for solve, or a T1 "
         "file's ProblemSize. One number gives a square. `tune` also takes lists and ranges: "
@@ -57,13 +60,26 @@ void ProblemFlags::add_to(Command& command) {
         "--data, it means pinned data"}});
   function.add_to(command);
   matrix.add_to(command);
+  program.add_to(command);
 }
 
 Option ProblemFlags::unchecked_option() {
   return {"--unchecked", &unchecked, "For a T1 file: compare no output, and mark the result so"};
 }
 
-bool ProblemFlags::names_t1_file() const { return op && T1File::is_named_by(*op); }
+bool ProblemFlags::names_t1_file() const {
+  return op && T1File::is_named_by(*op) && !names_program();
+}
+
+program::Spec ProblemFlags::program_spec() const {
+  if (!shapes.empty() || !dtypes.empty() || data || !limits.empty() || function.given() ||
+      matrix.given() || unchecked) {
+    throw InputError(
+        "a program makes its own data: leave out --shape, --dtype and the like, and put its "
+        "arguments after --");
+  }
+  return program.spec(op.value());
+}
 
 std::vector<Shape> ProblemFlags::shape_list(std::size_t sides) const {
   if (shapes.empty()) return {{}};
@@ -95,6 +111,24 @@ const Operation& ProblemFlags::operation(const DeviceInfo& device) const {
   if (!op)
     throw InputError(
         "no operation was named: add transpose, transpose-inplace, gemm, map, solve or a T1 file");
+  if (names_program()) {
+    if (own_operation_) return *own_operation_;
+    program::Spec spec = program_spec();
+    if (spec.has_own_build() && spec.build.empty() && spec.run.empty()) {
+      throw InputError(fmt::format(
+          "{} is a folder: say how to build and run it, as in --build 'make app' --run './app'",
+          *op));
+    }
+    return *(own_operation_ = std::make_shared<UserProgram>(std::move(spec)));
+  }
+  if (!program.more_sources.empty())
+    throw InputError(
+        fmt::format("'{}' was not expected after {}: see --help", program.more_sources[0], *op));
+  if (program.given()) {
+    throw InputError(
+        "--kernel, --where, --check, --output-type, --nvcc-flags and arguments after -- are for a "
+        "CUDA program alone: leave them out");
+  }
   if (function.given() && *op != map_operation().name())
     throw InputError("--function, --arg and --sample are for map alone: leave them out");
   if (matrix.given() && *op != solve_operation().name())
@@ -112,6 +146,7 @@ const Operation& ProblemFlags::operation(const DeviceInfo& device) const {
 }
 
 std::vector<std::string> ProblemFlags::worker_words() const {
+  if (names_program()) return dynamic_cast<const UserProgram&>(operation({})).worker_words();
   if (const UserKernel* const kernel = user_kernel()) {
     std::vector<std::string> words = {"--shape=" + format_shape(kernel->problem().shape),
                                       std::filesystem::absolute(*op)};
@@ -131,6 +166,7 @@ std::vector<Problem> ProblemFlags::problems(const DeviceInfo& device,
                                             const Selection& selection) const {
   const Operation& own = operation(device);
   Problem asked = {.op = own.name()};
+  if (names_program()) return {own.complete(asked, device)};
   // A solve takes its other dimensions from its matrix, so 1,64,4096 means three problems.
   const std::size_t sides =
       op == solve_operation().name() ? 1 : own.complete(asked, device).shape.size();

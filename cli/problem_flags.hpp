@@ -5,6 +5,7 @@
 
 #include "cli/flags.hpp"
 #include "cli/matrix_flags.hpp"
+#include "cli/program_flags.hpp"
 
 namespace tilewright {
 
@@ -32,14 +33,18 @@ struct ProblemFlags {
 
   FunctionFlags function;
   MatrixFlags matrix;
+  ProgramFlags program;
 
   void add_to(Command& command);
   bool given() const {
     return !shapes.empty() || !dtypes.empty() || data || !limits.empty() || function.given() ||
-           matrix.given() || unchecked;
+           matrix.given() || program.given() || unchecked;
   }
   Option unchecked_option();
   const Operation& operation(const DeviceInfo& device) const;
+  bool names_program() const { return op && program.is_named_by(*op); }
+  /// Throws InputError if any flag is not for a program.
+  program::Spec program_spec() const;
   /// Null unless `op` names a T1 file.
   const UserKernel* user_kernel() const;
   /// The arguments with which `tilewright-worker` loads the same operation.

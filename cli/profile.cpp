@@ -1,12 +1,14 @@
 #include <fmt/format.h>
 
 #include "cli/problem_flags.hpp"
+#include "cli/program_winner.hpp"
 #include "device/arena.hpp"
 #include "device/profiler_range.hpp"
 #include "runtime/store/lookup.hpp"
 #include "tilewright/error.hpp"
 #include "tuner/evaluation_json.hpp"
 #include "tuner/measure/workload.hpp"
+#include "user/program/runner.hpp"
 
 namespace tilewright {
 namespace {
@@ -19,16 +21,21 @@ struct ProfileFlags {
   bool dry_run = false;
 };
 
-/// The tuned configuration, changed as the flags say. Another variant starts from its defaults.
-Config choose(const ProfileFlags& flags, const Problem& problem, const DeviceInfo& device,
-              std::size_t default_limit) {
-  const Operation& operation = flags.problem.operation(device);
-  const Selection asked = flags.selection.selection();
+Selection one_configuration(const SelectionFlags& flags) {
+  Selection asked = flags.selection();
   const auto several = [](const auto& parameter) { return parameter.second.size() > 1; };
   if (asked.variants.size() > 1 || std::ranges::any_of(asked.values, several)) {
     throw InputError(
         "`profile` runs one configuration: give one variant, and one value a parameter");
   }
+  return asked;
+}
+
+/// The tuned configuration, changed as the flags say. Another variant starts from its defaults.
+Config choose(const ProfileFlags& flags, const Problem& problem, const DeviceInfo& device,
+              std::size_t default_limit) {
+  const Operation& operation = flags.problem.operation(device);
+  const Selection asked = one_configuration(flags.selection);
   const Problem limited = problem.limited_by_default(default_limit);
   Config tuned = look_up(load_stores(flags.configs.value_or(""), device), operation, problem,
                          device, default_limit)
@@ -39,8 +46,33 @@ Config choose(const ProfileFlags& flags, const Problem& problem, const DeviceInf
   return default_config(operation, limited, device, asked);
 }
 
-void profile(const ProfileFlags& flags) {
-  const DeviceInfo info = flags.common.choose_device();
+struct Profiled {
+  Problem problem;
+  Config config;
+  std::string bottleneck{};
+};
+
+/// The program's winner, or else the program as it stands, changed as `--set` says.
+Profiled profile_program(const ProfileFlags& flags, const DeviceInfo& device) {
+  program::Spec spec = flags.problem.program_spec();
+  const std::vector<NamedStore> stores = load_stores(flags.configs.value_or(""), device);
+  spec.parameters.values = one_configuration(flags.selection).values;
+  if (const auto winner = find_winner(stores, spec, FromEntry::only_kernel)) {
+    for (const auto& [name, value] : winner->entry.config.values)
+      spec.parameters.values.try_emplace(name, 1, value);
+  }
+  const UserProgram program(spec);
+  const Config config = default_config(program, program.problem(), device);
+  if (!flags.dry_run) {
+    program.require_startable(device);
+    const CommandResult result = program::run_untraced(program, config, device);
+    fmt::print(flags.common.json ? stderr : stdout, "{}", result.output);
+    if (!result.succeeded()) throw Error(fmt::format("{} {}", to_string(config), result.ending()));
+  }
+  return {program.problem(), config};
+}
+
+Profiled profile_kernel(const ProfileFlags& flags, const DeviceInfo& info) {
   const Problem problem = flags.problem.only_problem(info, flags.selection.selection());
   if (!flags.dry_run) flags.problem.operation(info).require_runnable(info);
   const std::unique_ptr<Device> device = open_device(info);
@@ -59,7 +91,13 @@ void profile(const ProfileFlags& flags) {
     stream->synchronize();
     bottleneck = workload->bottleneck();
   }
+  return {problem, config, bottleneck};
+}
 
+void profile(const ProfileFlags& flags) {
+  const DeviceInfo info = flags.common.choose_device();
+  const auto [problem, config, bottleneck] =
+      flags.problem.names_program() ? profile_program(flags, info) : profile_kernel(flags, info);
   if (flags.common.json) {
     Json json = {{"device", info.name}};
     to_json(json, problem);
@@ -79,7 +117,7 @@ Command profile_command() {
   const auto flags = std::make_shared<ProfileFlags>();
   Command command = {
       "profile",
-      "Run one configuration once, inside the NVTX range tilewright@profile",
+      "Run one configuration once: a program, or a kernel inside the NVTX range tilewright@profile",
       {configs_option(flags->configs), {"--dry-run", &flags->dry_run, "Only say what would run"}},
       [flags] { profile(*flags); }};
   flags->problem.add_to(command);

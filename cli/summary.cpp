@@ -8,6 +8,7 @@
 #include <set>
 
 #include "cli/cpu_rival.hpp"
+#include "cli/program_summary.hpp"
 #include "cli/table.hpp"
 #include "cli/user_summary.hpp"
 #include "tuner/measure/finals.hpp"
@@ -195,7 +196,9 @@ void print_summary(const std::vector<Task>& tasks, const DeviceInfo& device) {
   print_winners(tasks);
   for (const Task& task : tasks) {
     const Outcome& outcome = task.outcome;
-    if (outcome.problem.is_users()) {
+    if (outcome.is_program()) {
+      if (!outcome.refusal) print_program_summary(outcome);
+    } else if (outcome.problem.is_users()) {
       if (!outcome.refusal) print_user_summary(task);
     } else if (outcome.best && !outcome.problem.streamed()) {
       print_ladder(task, device);

@@ -21,6 +21,12 @@ WorkerOptions worker_options(const SweepFlags& flags, const ProblemFlags& proble
                         {find_worker_program(), fmt::format("--capability={}", device.capability)});
   worker.cache = parse_cache(flags.cache.value_or("cold"));
   if (problem.user_kernel() != nullptr) worker.timeout_seconds = 60;
+  if (problem.names_program()) {
+    if (flags.cache) throw InputError("the cache is as the program leaves it: leave out --cache");
+    if (parse_objective(flags.objective.value_or("time")) != Objective::time)
+      throw InputError("a program is tuned for its kernels' time: leave out --objective");
+    worker.cache = Cache::as_left;
+  }
   if (flags.timeout) worker.timeout_seconds = parse_seconds(*flags.timeout);
   return worker;
 }
@@ -42,8 +48,10 @@ std::vector<Task> tasks_of(const SweepFlags& flags, const DeviceInfo& device, bo
           domain_of(operation, problem.limited_by_default(default_memory_limit(device.total_bytes)),
                     device, selection);
       const UserKernel* const kernel = owner->user_kernel();
-      const SearchOptions search =
+      SearchOptions search =
           kernel != nullptr ? kernel->file().with_its_budget(asked, domain->size()) : asked;
+      if (owner->names_program())
+        search.has_default = false;  // Its first values are no better guess.
       tasks.push_back({{owner, &operation},
                        selection,
                        search,

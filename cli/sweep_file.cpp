@@ -76,9 +76,12 @@ void set(SweepFlags& flags, const std::string& spelled, const Json& value, const
       if (!value.is_boolean()) throw InputError(fmt::format("\"{}\" must be true or false", key));
       **flag = value;
     } else {
-      *std::get<std::vector<std::string>*>(option.target) = value.is_null() && key == "memory_limit"
-                                                                ? std::vector<std::string>()
-                                                                : words_of(value, key);
+      std::vector<std::string>& words = *std::get<std::vector<std::string>*>(option.target);
+      words = value.is_null() && key == "memory_limit" ? std::vector<std::string>()
+                                                       : words_of(value, key);
+      if (key == "sources") {
+        for (std::string& word : words) word = folder / word;
+      }
     }
     return;
   }
@@ -97,9 +100,17 @@ void lay_over(SweepFlags& entry, SweepFlags& command_line) {
   }
 }
 
+/// A program has no parameters but those that `--set` names.
+SweepFlags with_parameters(SweepFlags flags) {
+  if (flags.problem.names_program()) flags.problem.program.parameters = flags.selection.selection();
+  return flags;
+}
+
 }  // namespace
 
 std::vector<SweepFlags> sweep_entries(SweepFlags command_line) {
+  if (command_line.problem.names_program() && !command_line.problem.op.value().ends_with(".json"))
+    return {with_parameters(command_line)};
   const Text path = command_line.problem.op;
   if (!path || !T1File::is_named_by(*path)) return {command_line};
   const Json file = read_typed_json(*path);
@@ -130,6 +141,10 @@ std::vector<SweepFlags> sweep_entries(SweepFlags command_line) {
       for (const auto& [key, value] : item.items()) set(entry, key, value, folder);
       if (!entry.problem.op) throw InputError("it has no \"op\": name an operation or a T1 file");
       lay_over(entry, command_line);
+      Text& op = entry.problem.op;
+      if (entry.problem.names_program() && !T1File::is_named_by(*op)) op = folder / *op;
+      entry.problem.program.base = folder;
+      entry = with_parameters(entry);
     }
   } catch (const InputError& error) {
     throw InputError(origin + error.what());

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cli/compile_only.hpp"
 #include "cli/cpu_rival.hpp"
 #include "cli/device_groups.hpp"
 #include "cli/progress.hpp"
@@ -19,6 +20,7 @@ namespace {
 struct TuneFlags {
   CommonFlags common;
   SweepFlags sweep;
+  CompileFlags compile;
   Text out;
   Text replay;
   Text repeats;
@@ -86,7 +88,7 @@ void explain_sweep(const std::vector<SweepFlags>& entries, const CommonFlags& fl
 }
 
 void tune(const TuneFlags& flags, Communicator& communicator) {
-  if ((flags.replay || flags.dry_run) && communicator.rank() != 0) return;
+  if ((flags.replay || flags.dry_run || flags.compile.given()) && communicator.rank() != 0) return;
   const Stopwatch wall;
   if (flags.replay) {
     if (flags.sweep.selection.given())
@@ -102,6 +104,7 @@ void tune(const TuneFlags& flags, Communicator& communicator) {
 
   const std::vector<SweepFlags> entries = sweep_entries(flags.sweep);
   if (flags.dry_run) return explain_sweep(entries, flags.common);
+  if (flags.compile.given()) return compile_only(entries, flags.compile, flags.common);
 
   DeviceGroups groups(communicator, parse_device(flags.common.device.value_or("")));
   const DeviceInfo& device = groups.device();
@@ -141,8 +144,8 @@ Command tune_command() {
   const auto flags = std::make_shared<TuneFlags>();
   Command command = {
       "tune",
-      "Search for the fastest correct configuration of an operation, a T1 file or a sweep file. "
-      "With none, run the default sweep",
+      "Search for the fastest correct configuration of a CUDA program, an operation, a T1 file or "
+      "a sweep file. With none, run the default sweep",
       {{"--replay", &flags->replay,
         "Search a recorded space, with no GPU: T4, a Kernel Tuner cache or a journal"},
        {"--repeats", &flags->repeats, "With --replay: give the mean score of this many seeds"},
@@ -154,6 +157,7 @@ Command tune_command() {
       {},
       [flags](Communicator& communicator) { tune(*flags, communicator); }};
   flags->sweep.add_to(command);
+  flags->compile.add_to(command);
   flags->common.add_to(command);
   return command;
 }

@@ -8,6 +8,7 @@
 #include "kernels/operations.hpp"
 #include "tilewright/error.hpp"
 #include "tuner/worker/serve.hpp"
+#include "user/program/operation.hpp"
 #include "user/t1/operation.hpp"
 
 namespace tilewright {
@@ -32,6 +33,10 @@ void read_word(const std::string& word, const std::vector<Option>& options) {
 }
 
 void serve(const std::vector<std::string>& words) {
+  if (std::ranges::count(words, "--program") > 0) {
+    const UserProgram program(program::Spec::from_words(words));
+    return serve_requests({&program});
+  }
   ProblemFlags problem;
   Text capability;
   Text kernel_spec;  // The T1 document that `tilewright::tune` has made.

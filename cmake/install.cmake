@@ -1,5 +1,8 @@
 install(TARGETS tilewright EXPORT Tilewright)
 install(TARGETS tilewright-worker DESTINATION ${CMAKE_INSTALL_LIBDIR}/tilewright)
+if(TARGET tilewright-tracer)
+  install(TARGETS tilewright-tracer DESTINATION ${CMAKE_INSTALL_LIBDIR}/tilewright)
+endif()
 if(NOT PROJECT_IS_TOP_LEVEL)
   return() # Another project's programs need the library and its worker, and nothing else of ours.
 endif()
@@ -26,11 +29,14 @@ set(CPACK_PACKAGE_NAME tilewright)
 set(CPACK_PACKAGE_CONTACT "The Tilewright developers")
 set(CPACK_PACKAGE_DESCRIPTION
   "Sweeps transposes, GEMM and your own CUDA kernels over tile sizes, stream counts
-and memory limits. It needs the CUDA ${CUDAToolkit_VERSION_MAJOR} runtime, NVRTC and cuBLAS.")
+and memory limits. It needs the CUDA ${CUDAToolkit_VERSION_MAJOR} runtime, NVRTC and cuBLAS,
+and to tune whole programs also nvcc and CUPTI.")
 set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS libopenblas0) # It is loaded at run time.
+set(cuda ${CUDAToolkit_VERSION_MAJOR}-${CUDAToolkit_VERSION_MINOR})
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "cuda-nvcc-${cuda}, cuda-cupti-${cuda}")
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 include(CPack)

@@ -32,7 +32,7 @@ endfunction()
 # Tests that fill memory, or watch the GPU's memory, timing or other users, run alone. The rest
 # share it in a few queues, which take the longest and so have a cost that starts them first.
 string(JOIN : alone Gpu/Devices.* Gpu/Manual.* GpuCallables.* GpuEnergy.* GpuLibrary.* GpuMap.* GpuMemory.* GpuMpi.*
-  GpuSolve.* GpuTimer.* GpuUserKernels.*)
+  GpuPrograms.* GpuSolve.* GpuTimer.* GpuUserKernels.*)
 gpu_tests(${alone} RUN_SERIAL ON)
 gpu_tests(GpuLarge.* RESOURCE_LOCK gpu_large COST 100)
 gpu_tests(Gpu/Variants.* RESOURCE_LOCK gpu_variants COST 100)

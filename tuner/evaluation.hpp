@@ -5,6 +5,7 @@
 #include <string>
 
 #include "device/gpu_monitor.hpp"
+#include "runtime/core/kernel_stats.hpp"
 #include "runtime/core/metrics.hpp"
 #include "runtime/core/problem.hpp"
 #include "runtime/streaming/timeline.hpp"
@@ -45,6 +46,7 @@ struct Evaluation {
   std::string code_id{};
   bool duplicate = false;    ///< It was not run, and has the result of another with its `code_id`.
   double build_seconds = 0;  ///< 0 if it had no build of its own.
+  std::vector<KernelStats> kernels{};  ///< Set only for a program.
 
   bool ok() const { return status == Status::ok; }
   /// A kill or a lack of memory depends on the machine's state, so the trial may pass another time.
@@ -71,7 +73,8 @@ struct Evaluation {
     code_id = searched.code_id;
     metrics.insert(searched.metrics.begin(), searched.metrics.end());
   }
-  bool dropped_early() const { return timing.samples == 1; }
+  /// A search runs a program only once, so there one sample is the whole result.
+  bool dropped_early() const { return timing.samples == 1 && kernels.empty(); }
 };
 
 }  // namespace tilewright

@@ -40,6 +40,7 @@ void to_json(Json& json, const Evaluation& evaluation) {
   if (!evaluation.code_id.empty()) json["code_id"] = evaluation.code_id;
   if (evaluation.duplicate) json["duplicate"] = true;
   if (evaluation.build_seconds > 0) json["build_s"] = evaluation.build_seconds;
+  add_kernels(json, evaluation.kernels);
 }
 
 void from_json(const Json& json, Evaluation& evaluation) {
@@ -56,6 +57,7 @@ void from_json(const Json& json, Evaluation& evaluation) {
   evaluation.code_id = json.value("code_id", "");
   evaluation.duplicate = json.value("duplicate", false);
   evaluation.build_seconds = json.value("build_s", 0.0);
+  evaluation.kernels = stored_kernels(json);
   if (evaluation.ok()) evaluation.timing = read_timing(json);
   evaluation.timing.samples_ms = json.value("samples_ms", std::vector<double>());
   if (evaluation.status == Status::predicted) evaluation.timing.median_ms = json.at("predicted_ms");

@@ -25,8 +25,9 @@ struct Durations {
     verify = trial + (users ? 0.4 : 0.02 + outcome.data_seconds);
     measure = 2.5 * trial + (outcome.problem.objective == Objective::energy ? 0.8 : 0);
     // Each of the other sizes needs inputs and a reference, and the worker must end afterwards.
-    other_sizes =
-        users && outcome.reference != no_reference ? 0.3 + 4 * (outcome.data_seconds + trial) : 0;
+    other_sizes = users && outcome.reference != no_reference && !outcome.is_program()
+                      ? 0.3 + 4 * (outcome.data_seconds + trial)
+                      : 0;
   }
 
   double verify = 0;   ///< For each finalist.
@@ -58,6 +59,9 @@ void FinalRound::run() {
       leaders.pop_back();
     settled = verify(leaders) && measure(leaders);
   }
+  // The worker knows the time of a program's baseline, even if the budget allowed no final.
+  if (outcome_.is_program() && outcome_.ceiling.time_ms == 0)
+    outcome_.ceiling = worker_.run({Action::ceiling_ms, limited_}).ceiling.value_or(Ceiling());
   // Only a single kernel has a launch that follows its size.
   if (outcome_.reference != no_reference && operation_.dimensions(limited_, outcome_.best->config))
     check_other_sizes();
@@ -212,6 +216,7 @@ bool FinalRound::time_the_winner_again() {
   best.timing = again.timing;
   best.conditions = again.conditions;
   best.metrics = again.metrics;
+  best.kernels = again.kernels;
   outcome_.timed_anew = true;
   return true;
 }

@@ -8,6 +8,7 @@
 namespace tilewright {
 
 std::optional<double> Outcome::gain() const {
+  if (is_program() && best && ceiling.time_ms > 0) return ceiling.time_ms / best->cost_ms();
   if (!best || !baseline || !baseline->ok()) return std::nullopt;
   // Both times must come from one round, since the clocks may differ between rounds.
   const bool both_in_the_final =

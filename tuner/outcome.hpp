@@ -51,7 +51,10 @@ struct Outcome {
   double data_seconds = 0;   ///< How long the worker takes to make the inputs.
   double trial_seconds = 0;  ///< How long the best took to check and time, if this run did that.
 
-  /// The default's time or energy over the best's, if both are known.
+  /// Only a whole program is timed with the cache as it leaves it.
+  bool is_program() const { return cache == Cache::as_left; }
+  /// The default's time or energy over the best's, if both are known. A program's default is the
+  /// program as it stands.
   std::optional<double> gain() const;
   /// Throws the refusal, if there is one, as an InputError or an Error.
   void throw_any_refusal() const;

@@ -53,7 +53,8 @@ Entry StoreUpdate::entry_for(const Evaluation& evaluation) const {
               run.launches ? std::optional(Fingerprint::of(run, device_.capability)) : std::nullopt,
           .metrics = metrics,
           .kernel = operation_.record(),
-          .ragged = ragged && ragged->status == Status::verified};
+          .ragged = ragged && ragged->status == Status::verified,
+          .kernels = evaluation.kernels};
 }
 
 Entry StoreUpdate::winner() const {

@@ -3,7 +3,8 @@
 #include <functional>
 #include <string>
 
-#include "runtime/store/store.hpp"
+#include "runtime/store/lookup.hpp"
+#include "user/program/spec.hpp"
 
 namespace tilewright {
 
@@ -15,5 +16,14 @@ std::string to_header(const std::vector<Store>& stores, const Staleness& is_stal
 
 /// RFC 4180, with a row for each entry.
 std::string to_csv(const Store& store);
+
+struct Patch {
+  std::string text;
+  std::vector<std::filesystem::path> sources;
+  std::string note{};  ///< What the user should know before applying it.
+};
+
+/// A unified diff that applies a program's winner. Without `asked`, the results must hold only one.
+Patch to_patch(const NamedStore& results, const std::optional<program::Spec>& asked);
 
 }  // namespace tilewright

@@ -8,6 +8,7 @@
 #include "cli/embedded.hpp"
 #include "cli/export/export.hpp"
 #include "cli/export/user_kernel.hpp"
+#include "cli/program_winner.hpp"
 #include "runtime/core/operation.hpp"
 
 namespace tilewright {
@@ -176,7 +177,14 @@ class HeaderWriter {
 }  // namespace
 
 std::string to_header(const std::vector<Store>& stores, const Staleness& is_stale) {
-  return HeaderWriter(stores, is_stale).text();
+  // A program defines its parameters itself, so a header could not set them.
+  std::vector<Store> of_kernels = stores;
+  std::size_t programs = 0;
+  for (Store& store : of_kernels) programs += std::erase_if(store.entries, is_program);
+  if (programs > 0 &&
+      std::ranges::all_of(of_kernels, [](const Store& one) { return one.entries.empty(); }))
+    throw InputError("a header cannot hold a program's winner: use --format patch");
+  return HeaderWriter(of_kernels, is_stale).text();
 }
 
 }  // namespace tilewright

@@ -17,10 +17,11 @@ struct Timing {
   bool operator==(const Timing&) const = default;
 };
 
-/// What the L2 holds when a sample starts: nothing of the job's, or what its last run left.
-enum class Cache { cold, warm };
+/// What the L2 holds when a sample starts: nothing of the job's, or what its last run left. A
+/// program launches its kernels itself, so there the cache is as the program leaves it.
+enum class Cache { cold, warm, as_left };
 
-/// "cold-cache" or "warm-cache".
+/// "cold-cache", "warm-cache" or "cache-as-left".
 std::string_view to_string(Cache cache);
 /// Takes those, and "cold" and "warm".
 Cache parse_cache(std::string_view text);

@@ -109,6 +109,27 @@ std::optional<Conditions> stored_conditions(const Json& json) {
                     own.at("other_processes")};
 }
 
+void add_kernels(Json& json, const std::vector<KernelStats>& kernels) {
+  for (const KernelStats& kernel : kernels) {
+    json["kernels"].push_back({{"name", kernel.name},
+                               {"launches", kernel.launches},
+                               {"time_ms", kernel.time_ms},
+                               {"registers", kernel.registers},
+                               {"shared_bytes", kernel.shared_bytes},
+                               {"in_objective", kernel.in_objective}});
+  }
+}
+
+std::vector<KernelStats> stored_kernels(const Json& json) {
+  std::vector<KernelStats> kernels;
+  for (const Json& one : json.value("kernels", Json::array())) {
+    kernels.push_back({one.at("name"), whole(one.at("launches"), "launches"), one.at("time_ms"),
+                       one.at("registers"), whole(one.at("shared_bytes"), "shared_bytes"),
+                       one.at("in_objective")});
+  }
+  return kernels;
+}
+
 void to_json(Json& json, const Problem& problem) {
   json["op"] = problem.op;
   json["dtype"] = problem.dtype;
@@ -180,6 +201,7 @@ void to_json(Json& json, const Entry& entry) {
   if (!entry.wrong_at.empty()) json["wrong_at"] = entry.wrong_at;
   if (entry.default_rejected) json["default_rejected"] = true;
   if (entry.superseded) json["superseded"] = true;
+  add_kernels(json, entry.kernels);
 }
 
 void from_json(const Json& json, Entry& entry) {
@@ -198,7 +220,8 @@ void from_json(const Json& json, Entry& entry) {
            .metrics = json.value("metrics", Metrics()),
            .ragged = json.value("ragged", false),
            .default_rejected = json.value("default_rejected", false),
-           .superseded = json.value("superseded", false)};
+           .superseded = json.value("superseded", false),
+           .kernels = stored_kernels(json)};
   if (json.contains("fingerprint")) {
     const Json& print = json["fingerprint"];
     entry.fingerprint = {print.at("capability"), print.at("source"), print.at("code"),
@@ -213,7 +236,7 @@ void from_json(const Json& json, Entry& entry) {
                         launch.value("cluster", Dimensions().cluster)};
   }
   for (auto& [name, value] : entry.config.values) {
-    if (!entry.dimensions)
+    if (!entry.dimensions && entry.kernels.empty())
       value = whole(json_of(value), name, -0x1p63);  // Only users' kernels have others.
   }
   if (!json.contains("own")) return;

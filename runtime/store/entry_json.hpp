@@ -25,5 +25,7 @@ void add_timing(Json& json, const Timing& timing);
 Timing read_timing(const Json& json);
 void add_conditions(Json& json, const std::optional<Conditions>& conditions);
 std::optional<Conditions> stored_conditions(const Json& json);
+void add_kernels(Json& json, const std::vector<KernelStats>& kernels);
+std::vector<KernelStats> stored_kernels(const Json& json);
 
 }  // namespace tilewright

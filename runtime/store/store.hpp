@@ -11,6 +11,7 @@
 #include "device/kernel_source.hpp"
 #include "runtime/core/fingerprint.hpp"
 #include "runtime/core/kernel_record.hpp"
+#include "runtime/core/kernel_stats.hpp"
 #include "runtime/core/metrics.hpp"
 #include "runtime/core/timing.hpp"
 
@@ -56,6 +57,8 @@ struct Entry {
   std::vector<Shape> wrong_at{};  ///< Other sizes, at which it was seen to be wrong.
   bool default_rejected = false;  ///< Then the default is no safe fallback for other sizes.
   bool superseded = false;        ///< An edited version of its kernel has been tuned since.
+
+  std::vector<KernelStats> kernels{};  ///< What a program launched. Only a program has any.
 };
 
 struct Store {

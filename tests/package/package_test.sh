@@ -38,7 +38,7 @@ examples=$scratch/prefix/share/doc/tilewright/examples
 PATH=$scratch/prefix/bin:$PATH
 
 # Nothing leads back to the checkout, but for a toolkit that conda has put there.
-for program in prefix/bin/* prefix/lib*/libtilewright.so prefix/lib*/tilewright/tilewright-worker; do
+for program in prefix/bin/* prefix/lib*/libtilewright.so prefix/lib*/tilewright/*; do
   readelf --dynamic --string-dump=.rodata "$program" >>leads
 done
 cat prefix/lib*/cmake/Tilewright/* >>leads
@@ -83,6 +83,7 @@ if [[ $4 == cpu ]]; then
   exit
 fi
 tilewright best gemm --shape 4096 | grep 'found in.*results/'
+tilewright tune "$examples/blur.cu" | grep sum_rows
 cp "$examples/saxpy.cu" .
 run_consumer "$examples/tune_kernel.cpp"
 # Where Nsight cannot run, the test is not whole, and ends as skipped.

@@ -44,6 +44,10 @@ Markup winner_row(const Finding& finding) {
     remark += markup(R"(<br><span class="warning">{}</span>)", text);
   };
   if (winner.cache == Cache::warm) remark = markup("<br>Timed with a warm cache");
+  if (winner.cache == Cache::as_left) {
+    remark = markup("<br>Timed with the cache as the program leaves it, and checked by the {}",
+                    winner.reference);
+  }
   if (winner.metrics.contains(metric::energy))
     remark += markup("<br>{} mJ a run", rounded(1e3 * winner.metrics.at(metric::energy)));
   if (winner.metrics.contains(metric::occupancy)) {

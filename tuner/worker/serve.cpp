@@ -92,7 +92,11 @@ TrialResult serve(const Envelope& envelope, const Operations& operations,
 TrialResult Server::answer(const Envelope& envelope) {
   TrialResult failed;
   try {
-    return serve(envelope, operations_, evaluator_);
+    const auto* const program = dynamic_cast<const ProgramOperation*>(operations_.at(0));
+    if (program == nullptr || envelope.request.action == Action::compile)
+      return serve(envelope, operations_, evaluator_);
+    if (!of_program_) of_program_.emplace(*program);
+    return of_program_->answer(envelope, configs_of(envelope.request, *program));
   } catch (const std::exception& error) {
     failed.failure = Failure::of(error);
   }

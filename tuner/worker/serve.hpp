@@ -1,6 +1,7 @@
 #pragma once
 
 #include "tuner/measure/evaluator.hpp"
+#include "tuner/measure/program_evaluator.hpp"
 #include "tuner/worker/protocol.hpp"
 
 namespace tilewright {
@@ -17,6 +18,7 @@ class Server {
   Operations operations_;
   /// It is made on first use, so that a worker which only compiles never starts CUDA.
   std::optional<Evaluator> evaluator_;
+  std::optional<ProgramEvaluator> of_program_;  ///< It takes the evaluator's place.
 };
 
 /// The main loop of a worker process. It answers its parent's requests until the parent closes the
