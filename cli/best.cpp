@@ -16,6 +16,7 @@ struct BestFlags {
   CommonFlags common;
   ProblemFlags problem;
   Text configs;
+  Text objective;
 };
 
 /// Querying free memory creates a CUDA context, so only host data with no limit does it.
@@ -48,10 +49,15 @@ Answer answer_for_program(const program::Spec& spec, const std::vector<NamedStor
 
 Answer answer_for(const BestFlags& flags, const DeviceInfo& device) {
   const auto stores = [&] { return load_stores(flags.configs.value_or(""), device); };
-  if (flags.problem.names_program())
+  const Objective objective = parse_objective(flags.objective.value_or("time"));
+  if (flags.problem.names_program()) {
+    if (objective != Objective::time)
+      throw InputError("a program is tuned for its kernels' time: leave out --objective");
     return answer_for_program(flags.problem.program_spec(), stores(), device);
+  }
   const Operation& operation = flags.problem.operation(device);
-  const Problem problem = flags.problem.only_problem(device);
+  Problem problem = flags.problem.only_problem(device);
+  problem.objective = objective;
   const std::size_t limit = default_limit_for(problem, device);
   const Choice choice = look_up(stores(), operation, problem, device, limit);
   return {problem, choice, operation.peak_bytes(problem.limited_by_default(limit), choice.config),
@@ -108,10 +114,12 @@ void show_best(const BestFlags& flags) {
 
 Command best_command() {
   const auto flags = std::make_shared<BestFlags>();
-  Command command = {"best",
-                     "Show the configuration that a call would use",
-                     {configs_option(flags->configs)},
-                     [flags] { show_best(*flags); }};
+  Command command = {
+      "best",
+      "Show the configuration that a call would use",
+      {configs_option(flags->configs),
+       {"--objective", &flags->objective, "Whose winner: time (the default) or energy"}},
+      [flags] { show_best(*flags); }};
   flags->problem.add_to(command);
   flags->common.add_to(command);
   return command;

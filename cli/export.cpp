@@ -22,6 +22,7 @@ struct ExportFlags {
   Text format;
   Text output;
   Text device;
+  Text objective;
   ProgramFlags program;
 };
 
@@ -37,8 +38,8 @@ bool is_stale_there(const Entry& entry, const StoredDevice& device) {
   }
 }
 
-std::string text_of(const ExportSources& sources, const std::string& format) {
-  if (format == "header") return to_header(sources.winners(), is_stale_there);
+std::string text_of(const ExportSources& sources, const std::string& format, Objective objective) {
+  if (format == "header") return to_header(sources.winners(), is_stale_there, objective);
   if (sources.results().size() > 1) {
     throw InputError(fmt::format("only a header holds several devices: give one folder, such as {}",
                                  sources.results()[0].string()));
@@ -117,6 +118,8 @@ void export_patch(const ExportFlags& flags) {
 
 void export_store(const ExportFlags& flags) {
   const std::string format = flags.format.value_or("json");
+  if (flags.objective && format != "header")
+    throw InputError("--objective is for --format header alone: leave it out");
   if (format == "patch") return export_patch(flags);
   if (flags.program.given())
     throw InputError("the flags that describe a program are for --format patch: leave them out");
@@ -124,7 +127,8 @@ void export_store(const ExportFlags& flags) {
     throw InputError(fmt::format(
         "there is no format '{}': use json, header, csv or t4, or patch for a program", format));
   const ExportSources sources(flags.paths, flags.device);
-  const std::string text = text_of(sources, format);
+  const std::string text =
+      text_of(sources, format, parse_objective(flags.objective.value_or("time")));
   if (!flags.output) {
     fmt::print("{}", text);
     return;
@@ -146,6 +150,8 @@ Command export_command() {
         "in your store. With T1 files, only their kernels are exported. For a patch, also the "
         "program"},
        {"--format", &flags->format, "json (the default), header, patch, csv or t4"},
+       {"--objective", &flags->objective,
+        "For a header: the winners for time (the default) or energy"},
        {"-o,--output", &flags->output, "The file to write. Default: standard output"},
        {"--device", &flags->device, "Whose results: a GPU's number, or cpu"}},
       [flags] { export_store(*flags); }};

@@ -22,12 +22,16 @@ struct Durations {
     const bool users = outcome.problem.is_users();
     // A trial is a check, a warm-up and at least three samples.
     const double trial = std::max(outcome.trial_seconds, 5 * outcome.best.value().cost_ms() / 1e3);
+    if (outcome.is_program()) {  // Its trial is one run. The verifying run is the first of three.
+      verify = std::max(outcome.trial_seconds, outcome.best->cost_ms() / 1e3);
+      measure = 2 * verify;
+      return;
+    }
     verify = trial + (users ? 0.4 : 0.02 + outcome.data_seconds);
     measure = 2.5 * trial + (outcome.problem.objective == Objective::energy ? 0.8 : 0);
     // Each of the other sizes needs inputs and a reference, and the worker must end afterwards.
-    other_sizes = users && outcome.reference != no_reference && !outcome.is_program()
-                      ? 0.3 + 4 * (outcome.data_seconds + trial)
-                      : 0;
+    other_sizes =
+        users && outcome.reference != no_reference ? 0.3 + 4 * (outcome.data_seconds + trial) : 0;
   }
 
   double verify = 0;   ///< For each finalist.
@@ -41,7 +45,8 @@ double FinalRound::expected_seconds(const Outcome& outcome) {
   const Durations steps(outcome);
   const auto finalists =
       static_cast<double>(choose_finalists(outcome.evaluations, outcome.problem.objective).size());
-  return finalists * (steps.verify + steps.measure) + steps.measure + steps.other_sizes;
+  return finalists * (steps.verify + steps.measure) + (outcome.is_program() ? 0 : steps.measure) +
+         steps.other_sizes;
 }
 
 void FinalRound::run() {

@@ -176,14 +176,26 @@ class HeaderWriter {
 
 }  // namespace
 
-std::string to_header(const std::vector<Store>& stores, const Staleness& is_stale) {
-  // A program defines its parameters itself, so a header could not set them.
+std::string to_header(const std::vector<Store>& stores, const Staleness& is_stale,
+                      Objective objective) {
   std::vector<Store> of_kernels = stores;
-  std::size_t programs = 0;
-  for (Store& store : of_kernels) programs += std::erase_if(store.entries, is_program);
-  if (programs > 0 &&
-      std::ranges::all_of(of_kernels, [](const Store& one) { return one.entries.empty(); }))
-    throw InputError("a header cannot hold a program's winner: use --format patch");
+  std::string why_left_out;
+  bool holds_any = false;
+  for (Store& store : of_kernels) {
+    std::erase_if(store.entries, [&](const Entry& entry) {
+      // A program or a callable launches its kernels itself, so a header has nothing to give it.
+      const bool is_kernel = !entry.problem.is_users() || entry.dimensions;
+      if (is_kernel && entry.problem.objective == objective) return false;
+      why_left_out =
+          is_kernel           ? fmt::format("there are no winners for {}: give another --objective",
+                                            to_string(objective))
+          : is_program(entry) ? "a header cannot hold a program's winner: use --format patch"
+                              : "a header cannot hold a callable's winner: use --format json";
+      return true;
+    });
+    holds_any = holds_any || !store.entries.empty();
+  }
+  if (!holds_any && !why_left_out.empty()) throw InputError(why_left_out);
   return HeaderWriter(of_kernels, is_stale).text();
 }
 

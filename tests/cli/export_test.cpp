@@ -175,6 +175,22 @@ TEST(Export, KernelsOfOneNameAreToldApartByTheirFilesOrElseRefused) {
   EXPECT_EQ(run.status, 0) << run.err;
 }
 
+TEST(Export, AHeaderHoldsOnlyKernelsAndOnlyOneObjective) {
+  Store store = {sample().device, {sample().entries.at(0), sample().entries.at(0)}};
+  store.entries[1].problem.objective = Objective::energy;
+  store.entries[1].config.variant = "frugal_variant";
+  store.entries[1].metrics[metric::energy] = 0.25;
+  store.entries.push_back({.problem = {"some_callable", "user", {1}}, .config = {"some_callable"}});
+  EXPECT_THAT(to_header({store}),
+              testing::Not(testing::ContainsRegex("frugal_variant|some_callable")));
+  EXPECT_THAT(to_header({store}, {}, Objective::energy), HasSubstr("frugal_variant"));
+  EXPECT_THAT(to_csv(store),
+              testing::AllOf(HasSubstr(",time,\r\n"), HasSubstr(",energy,0.25\r\n")));
+  store.entries.resize(1);
+  EXPECT_THAT(refusal([&] { to_header({store}, {}, Objective::energy); }),
+              HasSubstr("no winners for energy"));
+}
+
 TEST(Export, CsvQuotesItsCellsAndStartsNoFormula) {
   const std::string csv = to_csv(sample());
   EXPECT_THAT(csv, HasSubstr("\r\n\"'=card \"\"A\"\",\\\n"));

@@ -92,7 +92,7 @@ TEST(ProgramPatch, BothPatchAndGitApplyIt) {
        {std::string("const int N = 1;"), std::string("int a[N];\r\nint b;\r\n"),
         std::string("\xEF\xBB\xBFint a[N];\n"),
         "#define N \\\n 1 + \\\n 1\n" + gap + "#define N 1 + 1\n\n",
-        gap + "{ const int N = 1; } { const int N = 1; }\n\nconst int N = 1;\nlast"}) {
+        gap + "{ const int N = 1; } { const int N = 1; }\n#define N 1\n\nconst int N = 1;\nlast"}) {
     Sources sources;
     const fs::path path = scratch() / "my src/app.cu";
     sources.texts[path] = text;

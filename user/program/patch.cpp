@@ -50,7 +50,10 @@ std::vector<Change> changes_of(const std::string& text, const std::vector<Edit>&
       change.lines.pop_back();
       --change.last;
     }
-    changes.push_back(std::move(change));
+    if (changes.empty() || changes.back().last < change.first)
+      changes.push_back({change.first, 0, {}});
+    changes.back().last = change.last;
+    std::ranges::move(change.lines, std::back_inserter(changes.back().lines));
   }
   return changes;
 }
