@@ -45,7 +45,7 @@ void print_winners(const std::vector<Task>& tasks) {
     const double time = outcome.best->timing.median_ms;
     rows.push_back({to_string(outcome.problem), format_milliseconds(time),
                     fmt::format("+-{:.1f}%", 100 * outcome.best->timing.noise()), rate(task, time),
-                    outcome.ceiling.time_ms == 0
+                    outcome.ceiling.time_ms == 0 || outcome.is_program()
                         ? "-"
                         : fmt::format("{:.0f}% of {}", 100 * outcome.ceiling.time_ms / time,
                                       outcome.ceiling.name),

@@ -4,8 +4,8 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <map>
 
+#include "cli/program_summary.hpp"
 #include "cli/table.hpp"
 
 namespace tilewright {
@@ -23,9 +23,8 @@ void print_leaders(const Outcome& outcome) {
   std::vector<Evaluation> sorted = outcome.evaluations;
   std::ranges::stable_sort(sorted, {}, &Evaluation::cost_ms);
   std::vector<Row> rows = {{"in the search", "registers", "spilled", "occupancy", "configuration"}};
-  std::map<std::string, std::vector<Evaluation>> failures;
+
   for (const Evaluation& one : sorted) {
-    if (!one.ok()) failures[to_string(one.status)].push_back(one);
     if (!one.ok() || one.duplicate || rows.size() > most_rows) continue;
     rows.push_back({format_milliseconds(one.cost_ms()), std::to_string(one.registers),
                     format_bytes(one.spill_bytes), occupancy_of(one), format_values(one.config)});
@@ -38,10 +37,7 @@ void print_leaders(const Outcome& outcome) {
   print_table(rows, "  ");
   if (const auto duplicates = std::ranges::count_if(sorted, &Evaluation::duplicate); duplicates > 0)
     fmt::print("  {} had the same code and launch as another, and took its result.\n", duplicates);
-  for (const auto& [status, group] : failures) {
-    fmt::print("  {} ended as {}, such as {}: {}\n", group.size(), status,
-               format_values(group[0].config), group[0].reason);
-  }
+  print_failures(sorted);
 }
 
 void print_rates(const Work& work, const Evaluation& winner) {

@@ -6,16 +6,25 @@
 
 namespace tilewright {
 
+/// Each token is a view of the source, so its address gives its position. Comments are left out,
+/// and a string is one token.
+using Tokens = std::vector<std::string_view>;
+
+/// Whether it is a name or a keyword.
+bool is_identifier(std::string_view token);
+
+/// The lines that have tokens, with those that a backslash joins as one.
+std::vector<Tokens> token_lines(std::string_view source);
+
 struct SourceToken {
   std::string_view text;
   /// The preprocessor directive that it is part of, such as "define". Empty in ordinary code.
   std::string_view directive{};
 
-  /// Whether it is an identifier or a keyword.
-  bool is_name() const;
+  bool is_name() const { return is_identifier(text); }
 };
 
-/// Comments are left out, and a string is one token. The tokens point into `text`.
+/// The same tokens as one list.
 std::vector<SourceToken> source_tokens(std::string_view text);
 
 }  // namespace tilewright

@@ -23,7 +23,7 @@ struct Durations {
     // A trial is a check, a warm-up and at least three samples.
     const double trial = std::max(outcome.trial_seconds, 5 * outcome.best.value().cost_ms() / 1e3);
     if (outcome.is_program()) {  // Its trial is one run. The verifying run is the first of three.
-      verify = std::max(outcome.trial_seconds, outcome.best->cost_ms() / 1e3);
+      verify = outcome.trial_seconds > 0 ? outcome.trial_seconds : outcome.data_seconds;
       measure = 2 * verify;
       return;
     }

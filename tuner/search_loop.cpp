@@ -144,7 +144,10 @@ void SearchLoop::propose(const Domain& domain) {
 
 void SearchLoop::advance(double seconds) {
   const std::vector<TrialPipeline::Finished> finished = pipeline_.advance(seconds);
-  outcome_.data_seconds = pipeline_.data_seconds();
+  if (const std::optional<TrialResult>& load = pipeline_.loaded()) {
+    outcome_.data_seconds = load->data_seconds;
+    outcome_.ceiling = load->ceiling.value_or(Ceiling());  // Only a program has one so early.
+  }
   for (const auto& [evaluation, rank, trial_seconds] : finished) {
     cache_.record_search(evaluation, rank);
     if (rank) ++outcome_.measured_by[*rank];

@@ -419,6 +419,15 @@ TEST_F(GpuPrograms, EachKindOfCopyIsChecked) {
   }
 }
 
+TEST_F(GpuPrograms, CubCooperativeLaunchesAndBulkCopiesAreTimedAndChecked) {
+  const json result = json_of(
+      fmt::format("tilewright tune '{}' --set V=1,2,3 --json", (cases / "libraries.cu").string()));
+  EXPECT_EQ(result["failed"], 1);
+  EXPECT_THAT(verdict(result, 3), HasSubstr("incorrect"));
+  for (const char* name : {"DeviceScan", "reverse", "through_shared_memory"})
+    EXPECT_THAT(result["best"]["kernels"].dump(), HasSubstr(name));
+}
+
 TEST_F(GpuPrograms, ErrorsThatTheProgramIgnoresReject) {
   for (const char* way : {"launch", "fault"})
     EXPECT_THAT(verdict(json_of(tune_way(way)), 2), HasSubstr("failed with error")) << way;

@@ -16,6 +16,8 @@ class ProgramRunner {
 
   /// The time of the program as it stands.
   virtual double baseline_ms() const = 0;
+  /// How long one whole run of it takes, by the wall clock.
+  virtual double run_seconds() const = 0;
   /// One checked run. The result has one sample and the kernels, or else why the run was rejected.
   virtual Evaluation run(const Config& config) = 0;
 };

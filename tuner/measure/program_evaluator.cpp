@@ -28,7 +28,7 @@ TrialResult ProgramEvaluator::answer(const Envelope& envelope, const std::vector
                             runner_->baseline_ms()};
   switch (action) {
     case Action::load:
-      return {};
+      return {.ceiling = baseline, .data_seconds = runner_->run_seconds()};
     case Action::ceiling_ms:
       return {.ceiling = baseline};
     case Action::evaluate:

@@ -136,9 +136,9 @@ void TrialPipeline::finish_trial(const TrialResult& result) {
 void TrialPipeline::take(const TrialResult& result) {
   if (result.action == Action::compile) return finish_build(result);
   if (loaded_) return finish_trial(result);
-  loaded_ = true;
+  loaded_ = result;
   history_.setup_seconds = setting_.clock();
-  data_seconds_ = result.data_seconds;
+
   if (result.failure) throw LoadFailure(*result.failure);
 }
 

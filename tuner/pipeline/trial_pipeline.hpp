@@ -48,9 +48,8 @@ class TrialPipeline {
   std::vector<Finished> advance(double seconds);
 
   const Setting& setting() const { return setting_; }
-  bool loaded() const { return loaded_; }
-  /// How long the worker took to make the inputs.
-  double data_seconds() const { return data_seconds_; }
+  /// The result of loading the problem, once that is done.
+  const std::optional<TrialResult>& loaded() const { return loaded_; }
   std::size_t pending() const { return pending_; }
   /// Whether every compiler that was killed is gone.
   bool idle() const { return !scheduler_.builds.cancelling(); }
@@ -98,8 +97,7 @@ class TrialPipeline {
   Scheduler& scheduler_;
   History& history_;
   std::optional<Multiprocessor> multiprocessor_;
-  bool loaded_ = false;
-  double data_seconds_ = 0;
+  std::optional<TrialResult> loaded_;
 
   std::size_t pending_ = 0;
   std::map<std::string, Building> building_;  ///< By build id.

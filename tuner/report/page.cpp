@@ -20,6 +20,10 @@ Markup breakable(const std::string& text, char separator) {
 
 Markup standing(const Finding& finding) {
   const Entry& winner = *finding.winner;
+  if (winner.cache == Cache::as_left && winner.ceiling.time_ms > 0) {  // A program has a baseline.
+    return markup("None is known.<br><b>{}×</b> as fast as the program as it stands",
+                  rounded(winner.ceiling.time_ms / winner.timing.median_ms));
+  }
   if (winner.ceiling.time_ms > 0) {
     const double percent = 100 * winner.ceiling.time_ms / winner.timing.median_ms;
     return markup(R"(<span class="meter"><span style="width:{}%"></span></span><b>{}%</b> of {})",

@@ -1,13 +1,12 @@
-// Cuts C++ source into tokens, as the preprocessor would, but with no macro expanded.
+// Separates a source's directives from its code, with no macro expanded.
 #pragma once
 
 #include <string_view>
 #include <vector>
 
-namespace tilewright::program {
+#include "device/source_tokens.hpp"
 
-/// Each token is a view of the source, so its address gives its position.
-using Tokens = std::vector<std::string_view>;
+namespace tilewright::program {
 
 /// Comments are in neither list, nor is anything under `#if 0`.
 struct LexedSource {
@@ -16,10 +15,5 @@ struct LexedSource {
 };
 
 LexedSource lex(std::string_view source);
-
-bool is_identifier(std::string_view token);
-
-/// The source without a UTF-8 byte order mark.
-std::string_view after_bom(std::string_view source);
 
 }  // namespace tilewright::program

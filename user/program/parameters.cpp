@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "device/user_source.hpp"
 #include "tilewright/error.hpp"
 #include "user/program/lexer.hpp"
 
@@ -122,7 +123,7 @@ Edits Parameters::edits(const Config& config, LineNumbers line_numbers) const {
     const std::string& source = sources_.texts.at(path);
     if (line_numbers == LineNumbers::kept) lines.emplace_back("#line 1");
     const std::string_view newline = source.find("\r\n") == std::string::npos ? "\n" : "\r\n";
-    const std::size_t top = source.size() - after_bom(source).size();
+    const std::size_t top = source.size() - without_byte_order_mark(source).size();
     all[path].push_back({top, top, fmt::format("{}{}", fmt::join(lines, newline), newline)});
   }
   for (auto& [path, list] : all) std::ranges::sort(list, {}, &Edit::begin);

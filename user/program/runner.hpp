@@ -11,6 +11,7 @@ class Runner final : public ProgramRunner {
   Runner(const UserProgram& program, DeviceInfo device, double timeout_seconds);
 
   double baseline_ms() const override { return baseline_ms_; }
+  double run_seconds() const override { return baseline_.seconds; }
   Evaluation run(const Config& config) override;
 
  private:
