@@ -77,10 +77,10 @@ bool is_identifier(std::string_view token) {
   return !token.empty() && !is_digit(token[0]) && std::ranges::all_of(token, is_word_letter);
 }
 
-std::vector<Tokens> token_lines(std::string_view source) {
-  std::vector<Tokens> lines(1);
+std::vector<TokenList> token_lines(std::string_view source) {
+  std::vector<TokenList> lines(1);
   for (std::string_view rest = without_byte_order_mark(source); !rest.empty();) {
-    Tokens& line = lines.back();
+    TokenList& line = lines.back();
     std::size_t length = std::max(splice_length(rest), comment_length(rest));
     if (length == 0 && std::isspace(static_cast<unsigned char>(rest[0])) == 0) {
       length = token_length(rest, line.size() == 2 && line[0] == "#" && line[1] == "include");
@@ -96,7 +96,7 @@ std::vector<Tokens> token_lines(std::string_view source) {
 
 std::vector<SourceToken> source_tokens(std::string_view text) {
   std::vector<SourceToken> tokens;
-  for (const Tokens& line : token_lines(text)) {
+  for (const TokenList& line : token_lines(text)) {
     const std::string_view directive = line[0] == "#" ? line[line.size() > 1 ? 1 : 0] : "";
     for (const std::string_view token : line) tokens.push_back({token, directive});
   }

@@ -8,13 +8,13 @@ namespace tilewright {
 
 /// Each token is a view of the source, so its address gives its position. Comments are left out,
 /// and a string is one token.
-using Tokens = std::vector<std::string_view>;
+using TokenList = std::vector<std::string_view>;
 
 /// Whether it is a name or a keyword.
 bool is_identifier(std::string_view token);
 
 /// The lines that have tokens, with those that a backslash joins as one.
-std::vector<Tokens> token_lines(std::string_view source);
+std::vector<TokenList> token_lines(std::string_view source);
 
 struct SourceToken {
   std::string_view text;

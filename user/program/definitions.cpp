@@ -25,7 +25,7 @@ Definition definition_of(std::string_view before, std::span<const std::string_vi
 /// Finds the declarations of one name among the tokens of the code.
 class DeclarationFinder {
  public:
-  DeclarationFinder(const Tokens& code, std::string_view name, Mentions& mentions)
+  DeclarationFinder(const TokenList& code, std::string_view name, Mentions& mentions)
       : code_(code), name_(name), mentions_(mentions) {}
 
   void run() {
@@ -129,7 +129,7 @@ class DeclarationFinder {
     }
   }
 
-  const Tokens& code_;
+  const TokenList& code_;
   std::string_view name_;
   Mentions& mentions_;
   std::size_t resume_at_ = 0;
@@ -143,7 +143,7 @@ Mentions find_mentions(std::string_view source, std::string_view name) {
   const LexedSource lexed = lex(source);
   mentions.used = std::ranges::count(lexed.code, name) > 0;
   DeclarationFinder(lexed.code, name, mentions).run();
-  for (const Tokens& line : lexed.directives) {
+  for (const TokenList& line : lexed.directives) {
     if (line[0] == "error" || line[0] == "warning") continue;  // The rest of the line is prose.
     if (std::find(line.begin() + 1, line.end(), name) != line.end()) mentions.used = true;
     if (line.size() < 2 || line[0] != "define" || line[1] != name) continue;

@@ -6,7 +6,7 @@ namespace {
 /// Sorts lines into code and directives, and leaves out those that can never be compiled.
 class LineSorter {
  public:
-  void add(const Tokens& line) {
+  void add(const TokenList& line) {
     const std::string_view name = line[0] == "#" && line.size() > 1 ? line[1] : "";
     if (dead_depth_ > 0) {
       if (name.starts_with("if")) ++dead_depth_;
@@ -28,7 +28,7 @@ class LineSorter {
 
 LexedSource lex(std::string_view source) {
   LineSorter sorter;
-  for (const Tokens& line : token_lines(source)) sorter.add(line);
+  for (const TokenList& line : token_lines(source)) sorter.add(line);
   return std::move(sorter.result);
 }
 

@@ -10,8 +10,8 @@ namespace tilewright::program {
 
 /// Comments are in neither list, nor is anything under `#if 0`.
 struct LexedSource {
-  Tokens code;
-  std::vector<Tokens> directives;  ///< Each without its #, as in {"define", "TILE", "32"}.
+  TokenList code;
+  std::vector<TokenList> directives;  ///< Each without its #, as in {"define", "TILE", "32"}.
 };
 
 LexedSource lex(std::string_view source);

@@ -43,7 +43,7 @@ std::vector<std::string> string_literals(const SourceTexts& texts) {
   std::vector<std::string> literals;
   for (const auto& [path, text] : texts) {
     LexedSource lexed = lex(text);
-    for (const Tokens& line : lexed.directives) {
+    for (const TokenList& line : lexed.directives) {
       if (line[0] == "define") lexed.code.insert(lexed.code.end(), line.begin(), line.end());
     }
     for (const std::string_view token : lexed.code) {
@@ -74,7 +74,7 @@ void add_stamp(const fs::path& path, Hash& stamp) {
 void add_with_headers(const fs::path& path, Sources& sources) {
   if (sources.texts.contains(path)) return;
   const std::string& text = sources.texts[path] = read_source(path);
-  for (const Tokens& line : lex(text).directives) {
+  for (const TokenList& line : lex(text).directives) {
     // A macro may name a header, for `#include MACRO`.
     const bool names_header = line[0] == "define" && line.size() == 3 && line[2].starts_with('"') &&
                               is_source_name(unquoted(line[2]));
@@ -180,7 +180,7 @@ void read_folder(const Spec& spec, Sources& sources, Hash& hash, Hash& stamp) {
   for (const std::string& text : string_literals(sources.texts)) add_words(text, names);
   for (const std::string& text : spec.arguments) add_words(text, names);
   for (const auto& [path, text] : sources.texts) {
-    for (const Tokens& line : lex(text).directives) add_words(line.back(), names);
+    for (const TokenList& line : lex(text).directives) add_words(line.back(), names);
   }
   for (const fs::path& path : rest) {
     if (names.contains(path.filename().native()) ||
