@@ -1,6 +1,7 @@
 #include "cli/progress.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -64,29 +65,34 @@ void SweepProgress::evaluated(const Outcome& so_far) {
                           to_string(one.status), one.reason));
   }
   const std::optional<double> left = seconds_left(so_far);
-  bar_.show(left ? wall_.seconds() / (wall_.seconds() + *left) : 0, [&] {
-    return left ? fmt::format("{:.0f} s left {}", *left, status(so_far)) : status(so_far);
-  });
+  bar_.show(left ? wall_.seconds() / (wall_.seconds() + *left) : 0,
+            [&] { return status(so_far, left); });
 }
 
 void SweepProgress::finished(const Outcome& outcome) {
   shares_.front().evaluations = outcome.evaluations.size();
-  if (!bar_.on_terminal()) bar_.line(status(outcome) + (outcome.best ? "" : ": no winner"));
+  if (!bar_.on_terminal())
+    bar_.line(status(outcome, std::nullopt) + (outcome.best ? "" : ": no winner"));
   before_this_problem_ += outcome.evaluations.size();
   measured_before_ += outcome.evaluations.size() - outcome.reused;
   shares_.pop_front();
 }
 
-// The problem comes last, because a narrow terminal cuts the line short.
-std::string SweepProgress::status(const Outcome& outcome) const {
+std::string SweepProgress::status(const Outcome& outcome, std::optional<double> left) const {
   std::size_t total = before_this_problem_;
   for (const Share& share : shares_) total += share.evaluations;
-  std::string text =
+  const std::string count =
       fmt::format("[{}/{}]", before_this_problem_ + outcome.evaluations.size(), total);
-  if (outcome.best) text += " best " + format_milliseconds(outcome.best->cost_ms()) + ",";
+  std::vector<std::string> facts;
+  if (outcome.best) facts.push_back(format_milliseconds(outcome.best->cost_ms()));
   if (const std::optional<double> gain = outcome.gain())
-    text += fmt::format(" {:.2f}x the default,", *gain);
-  return text + " " + to_string(outcome.problem);
+    facts.push_back(fmt::format("{:.2f}x the default", *gain));
+  if (left) facts.push_back(fmt::format("{:.0f} s left", *left));
+  const std::string problem = to_string(outcome.problem);
+  if (facts.empty()) return fmt::format("{} {}", count, problem);
+  // A narrow terminal cuts the line short, so there the problem comes last.
+  return bar_.on_terminal() ? fmt::format("{} {}: {}", count, fmt::join(facts, ", "), problem)
+                            : fmt::format("{} {}: {}", count, problem, fmt::join(facts, ", "));
 }
 
 // Each problem ends with its budget, or with its evaluations at the pace so far.

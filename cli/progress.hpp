@@ -50,7 +50,7 @@ class SweepProgress {
     std::optional<double> seconds;
   };
 
-  std::string status(const Outcome& outcome) const;
+  std::string status(const Outcome& outcome, std::optional<double> left) const;
   std::optional<double> seconds_left(const Outcome& so_far) const;
 
   ProgressBar bar_;

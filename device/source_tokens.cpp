@@ -67,8 +67,10 @@ std::size_t token_length(std::string_view text, bool may_be_header) {
   if (text[0] == '<' && may_be_header) return quoted_length(text, '>');
   if (is_word_letter(text[0])) return word_length(text);
   const std::string_view two = text.substr(0, 2);
-  return two == "==" || two == "!=" || two == "<=" || two == "::" || two == "<<" || two == "->" ? 2
-                                                                                                : 1;
+  return two == "==" || two == "!=" || two == "<=" || two == ">=" || two == "::" || two == "<<" ||
+                 two == "->"
+             ? 2
+             : 1;
 }
 
 }  // namespace

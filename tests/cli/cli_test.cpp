@@ -176,7 +176,8 @@ TEST(CommandLine, ATerminalGetsAProgressBar) {
   const Finished run = shell(
       "script -qec 'tilewright tune gemm --shape 8 --device cpu --max-evals 2' /dev/null "
       "</dev/null");
-  EXPECT_THAT(run.out, HasSubstr("|############            | [1/2]"));
+  EXPECT_THAT(run.out, testing::ContainsRegex(
+                           R"(\|#+ +\| \[1/2\] [0-9.]+ .s, 1.00x the default, [0-9]+ s left)"));
 }
 
 TEST(CommandLine, DevicesAndListSayWhatThereIs) {

@@ -87,8 +87,8 @@ TEST_P(Reports, ATimelineKeepsTheOrderOfEachTilesSteps) {
   ASSERT_EQ(
       tune_transpose("--shape 512 --memory-limit 1m --streams 2 --set chunk=128 --out mine").status,
       0);
-  const Timeline spans =
-      parse_journal(read_file(scratch() / "mine/journal.jsonl")).back().evaluation.timeline;
+  const std::vector<JournalLine> lines = parse_journal(read_file(scratch() / "mine/journal.jsonl"));
+  const Timeline spans = lines.at(lines.size() - 2).evaluation.timeline;  // The history comes last.
   ASSERT_EQ(spans.size(), 3U * 16);
   for (std::size_t i = 0; i < spans.size(); i += 3) {
     EXPECT_EQ(spans[i].stage + spans[i + 1].stage + spans[i + 2].stage, "uploadcomputedownload");
