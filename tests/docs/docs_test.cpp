@@ -82,6 +82,8 @@ class Manual : public EachDevice {
     const bool on_cpu = GetParam() == cpu_device;
     const Finished run = shell((on_cpu ? "export CUDA_VISIBLE_DEVICES=; " : "") + command + "\n");
     if (on_cpu && run.status == 2 && run.err.find(needs_a_gpu) != std::string::npos) return false;
+    // A program's winner comes from a command that needed a GPU.
+    if (on_cpu && run.err.find("has no winner for blur.cu") != std::string::npos) return false;
     if (run.status == 2 && run.err.find("no energy counter") != std::string::npos) return false;
     const bool by_noise = run.status == 1 && run.err.find("became slower") != std::string::npos;
     const bool no_counters = run.out.find("ERR_NVGPUCTRPERM") != std::string::npos;
