@@ -38,9 +38,11 @@ DeviceInfo target_of(const CompileFlags& flags, const CommonFlags& common) {
   if (read_number(name.substr(name.starts_with("sm_") ? 3 : 0), target.capability) != std::errc() ||
       target.capability < 10 || target.capability > 999)
     throw InputError(fmt::format("'{}' is not an architecture: write, say, --arch sm_90", name));
+  if (target.capability < 75)
+    throw InputError(fmt::format("{} is too old: give --arch sm_75 or later", name));
   target.name = "that GPU";
   target.shared_bytes_per_block = shared_bytes_of(target.capability);
-  require_supported_gpu(target);
+
   return target;
 }
 
@@ -67,8 +69,8 @@ std::vector<Config> configurations_of(const Task& task, const Domain& domain) {
   return configs;
 }
 
-/// Builds on all cores. Configurations that share a build are built once.
-void compile_task(Task& task, const DeviceInfo& target) {
+/// Configurations that share a build are built once. Those that the budget cuts off are left out.
+void compile_task(Task& task, const DeviceInfo& target, int most_compilers) {
   const Operation& operation = *task.operation;
   if (const auto* const program = dynamic_cast<const UserProgram*>(&operation))
     program->require_compiler();
@@ -77,24 +79,30 @@ void compile_task(Task& task, const DeviceInfo& target) {
   LocalRunner compilers(task.worker, target);
   std::map<std::string, Evaluation> results;  // By the build's id.
   int pending = 0;
+  const Stopwatch wall;
+  // However short the budget, one build ends.
+  const auto seconds_left = [&] {
+    return results.empty() ? INFINITY : task.search.seconds.value_or(INFINITY) - wall.seconds();
+  };
   const auto wait_until_fewer_than = [&](int count) {
     for (; pending >= count; --pending) {
-      const TrialResult result = compilers.collect(INFINITY).value();
-      Evaluation& own = results[result.build_id] = result.evaluations.at(0);
-      own.registers = result.build.value_or(Build()).registers;
-      own.spill_bytes = result.build.value_or(Build()).spill_bytes;
+      const std::optional<TrialResult> result = compilers.collect(seconds_left());
+      if (!result) return;
+      Evaluation& own = results[result->build_id] = result->evaluations.at(0);
+      own.registers = result->build.value_or(Build()).registers;
+      own.spill_bytes = result->build.value_or(Build()).spill_bytes;
     }
   };
 
-  const Stopwatch wall;
+  std::set<std::string> submitted;
   std::vector<std::pair<Config, std::optional<std::string>>> begun;
   for (const Config& config :
        configurations_of(task, *domain_of(operation, problem, target, task.selection))) {
-    wait_until_fewer_than(host_threads());
-    if (!begun.empty() && wall.seconds() >= task.search.seconds.value_or(INFINITY)) break;
+    wait_until_fewer_than(most_compilers);
+    if (seconds_left() <= 0) break;
     const std::optional<std::string> id = operation.build_id(problem, config);
     begun.emplace_back(config, id);
-    if (!id || !results.try_emplace(*id).second) continue;
+    if (!id || !submitted.insert(*id).second) continue;
     compilers.submit(0, {.action = Action::compile,
                          .problem = problem,
                          .trials = {Trial::of(operation, config)},
@@ -102,8 +110,10 @@ void compile_task(Task& task, const DeviceInfo& target) {
     ++pending;
   }
   wait_until_fewer_than(1);
-  for (const auto& [config, id] : begun)
+  for (const auto& [config, id] : begun) {
+    if (id && !results.contains(*id)) continue;
     task.outcome.evaluations.emplace_back(id ? results[*id] : Evaluation()).config = config;
+  }
 }
 
 void print_json(const std::vector<Outcome>& outcomes, const DeviceInfo& target) {
@@ -127,6 +137,8 @@ void print_text(const Outcome& outcome, const DeviceInfo& target) {
   const std::size_t compiled = std::ranges::count_if(outcome.evaluations, &Evaluation::ok);
   fmt::print("{}: {} of {} configurations compiled for {}\n", to_string(outcome.problem), compiled,
              outcome.evaluations.size(), target.architecture());
+  if (static_cast<double>(outcome.evaluations.size()) < outcome.space_size)
+    fmt::print("  The budget left out the rest of its {:.0f}.\n", outcome.space_size);
   std::vector<Row> rows = {{"registers", "spilled", "configuration"}};
   for (const Evaluation& one : outcome.evaluations) {
     if (!one.ok() || rows.size() > most_rows) continue;
@@ -149,7 +161,7 @@ void CompileFlags::add_to(Command& command) {
 }
 
 void compile_only(const std::vector<SweepFlags>& entries, const CompileFlags& flags,
-                  const CommonFlags& common) {
+                  const CommonFlags& common, std::optional<int> compilers) {
   if (!flags.compile_only)
     throw InputError(
         "--arch is for --compile-only alone: a search builds for the GPU that it uses");
@@ -159,7 +171,7 @@ void compile_only(const std::vector<SweepFlags>& entries, const CompileFlags& fl
   const DeviceInfo target = target_of(flags, common);
   std::vector<Task> tasks = plan_sweep(entries, target, true);
   for (Task& task : tasks) {
-    compile_task(task, target);
+    compile_task(task, target, compilers.value_or(host_threads()));
     if (!common.json) print_text(task.outcome, target);
   }
   if (common.json) print_json(outcomes_of(tasks), target);

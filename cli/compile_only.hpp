@@ -16,6 +16,6 @@ struct CompileFlags {
 /// It fills the caches, and leaves the journal and `best.json` alone. Throws if no configuration of
 /// some problem compiles.
 void compile_only(const std::vector<SweepFlags>& entries, const CompileFlags& flags,
-                  const CommonFlags& common);
+                  const CommonFlags& common, std::optional<int> compilers);
 
 }  // namespace tilewright

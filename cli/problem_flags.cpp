@@ -110,7 +110,8 @@ const UserKernel* ProblemFlags::user_kernel() const {
 const Operation& ProblemFlags::operation(const DeviceInfo& device) const {
   if (!op)
     throw InputError(
-        "no operation was named: add transpose, transpose-inplace, gemm, map, solve or a T1 file");
+        "no operation was named: add transpose, transpose-inplace, gemm, map, solve, a T1 file or "
+        "a program");
   if (names_program()) {
     if (own_operation_) return *own_operation_;
     program::Spec spec = program_spec();

@@ -22,6 +22,12 @@ const std::vector<Evaluation>& choose(const Recordings& recordings, const Proble
   if (recordings.size() == 1 && (!flags.op || recordings.contains("")))
     return recordings.begin()->second;
   if (flags.op && recordings.contains(*flags.op)) return recordings.at(*flags.op);
+  // The journal's own name for a user's code is enough, if that has one problem.
+  const auto is_named = [&](const auto& one) {
+    return flags.op && one.first.starts_with(*flags.op + "/user/");
+  };
+  if (std::ranges::count_if(recordings, is_named) == 1)
+    return std::ranges::find_if(recordings, is_named)->second;
   if (flags.op) {
     const auto found = recordings.find(to_string(flags.only_problem(describe_device(any_device))));
     if (found != recordings.end()) return found->second;

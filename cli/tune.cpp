@@ -104,7 +104,8 @@ void tune(const TuneFlags& flags, Communicator& communicator) {
 
   const std::vector<SweepFlags> entries = sweep_entries(flags.sweep);
   if (flags.dry_run) return explain_sweep(entries, flags.common);
-  if (flags.compile.given()) return compile_only(entries, flags.compile, flags.common);
+  if (flags.compile.given())
+    return compile_only(entries, flags.compile, flags.common, flags.compiler_count());
 
   DeviceGroups groups(communicator, parse_device(flags.common.device.value_or("")));
   const DeviceInfo& device = groups.device();
@@ -129,6 +130,12 @@ void tune(const TuneFlags& flags, Communicator& communicator) {
           sums["failed"].get<int>(), (folder / "best.json").string());
     });
   }
+  if (const std::optional<double> budget = flags.sweep.search_options().seconds;
+      budget && wall.seconds() > 1.1 * *budget && !outcomes.empty() &&
+      std::ranges::all_of(outcomes, [](const Outcome& one) { return one.best.has_value(); }))
+    fmt::print(stderr,
+               "The time budget was too short to evaluate and verify one configuration of each "
+               "problem.\n");
   for (const Outcome& outcome : outcomes) {
     if (outcome.best) continue;
     outcome.throw_any_refusal();

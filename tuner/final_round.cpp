@@ -101,6 +101,7 @@ void FinalRound::reject(const Evaluation& failure) {
 
 // If one of them goes wrong, only that one is returned. If the worker fails, all are.
 std::vector<Evaluation> FinalRound::compare(const std::vector<Evaluation>& finalists) {
+  pause_compilers_();
   TrialRequest request = {Action::compare, limited_};
   request.seconds = std::min(request.seconds, spare_seconds());
   for (const Evaluation& one : finalists) request.trials.push_back(trial(one.config));
@@ -130,10 +131,12 @@ bool FinalRound::default_is_outvoted() {
   outcome_.refusal = {
       fmt::format(
           "more configurations of {} agree with each other than with the default ({}), which is "
-          "the reference: {} and {} are among them, and in the first {}. Fix the kernel, or give "
-          "another Default, or ReferenceArguments",
+          "the reference: {} and {} are among them, and in the first {}. {}",
           limited_.op, format_values(operation_.record().value().default_config),
-          format_values(group[0]), format_values(group[1]), searched(group[0]).reason),
+          format_values(group[0]), format_values(group[1]), searched(group[0]).reason,
+          operation_.dimensions(limited_, group[0])
+              ? "Fix the kernel, or give another Default, or ReferenceArguments"
+              : "Fix the code, or give another default, or a reference"),
       Refusal::Cause::unsound_check};
   return true;
 }

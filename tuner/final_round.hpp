@@ -15,13 +15,15 @@ class FinalRound {
   /// The references must outlive it. `seconds_left` gives what remains of the problem's time
   /// budget.
   FinalRound(const Operation& operation, const Problem& limited, Worker& worker, TrialCache& cache,
-             Outcome& outcome, std::function<double()> seconds_left)
+             Outcome& outcome, std::function<double()> seconds_left,
+             std::function<void()> pause_compilers)
       : operation_(operation),
         limited_(limited),
         worker_(worker),
         cache_(cache),
         outcome_(outcome),
-        seconds_left_(std::move(seconds_left)) {}
+        seconds_left_(std::move(seconds_left)),
+        pause_compilers_(std::move(pause_compilers)) {}
 
   /// Fills in the outcome's finalists and its winner, or else its refusal.
   void run();
@@ -53,6 +55,7 @@ class FinalRound {
   TrialCache& cache_;
   Outcome& outcome_;
   std::function<double()> seconds_left_;
+  std::function<void()> pause_compilers_;  ///< Called before anything is timed.
   std::set<Config> verified_;
 };
 

@@ -84,7 +84,11 @@ void SearchLoop::search(const Domain& domain) {
   pipeline_.drain();
   const double at_the_latest = deadline() + outcome_.history.setup_seconds / 2;
   while (pipeline_.pending() > 0 && clock_() < at_the_latest) advance(at_the_latest - clock_());
-  pipeline_.cancel();
+  for (const auto& [cut, rank, seconds] : pipeline_.cancel()) {
+    // Most are cut off by chance. One that took much of the budget is worth remembering.
+    if (cut.status == Status::killed && seconds > search_.seconds.value_or(INFINITY) / 4)
+      accept(cache_.record_cut(cut.config, seconds));
+  }
   strategy_.reset();  // It must not outlive the domain.
 }
 
@@ -131,7 +135,8 @@ void SearchLoop::propose(const Domain& domain) {
   closed_ = !point;
   if (closed_) return;
   const Config config = domain.config(*point);
-  const Evaluation* const known = cache_.recall(config, pipeline_.prune_above_ms);
+  const Evaluation* known = cache_.recall(config, pipeline_.prune_above_ms);
+  if (known == nullptr && !order_.empty()) known = cache_.recall_cut(config, deadline() - clock_());
   closed_ = known == nullptr && !order_.empty() && clock_() >= deadline();
   if (closed_) return;
   order_.emplace(config, order_.size());

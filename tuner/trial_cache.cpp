@@ -75,6 +75,23 @@ void TrialCache::record_final(const std::string& own_key, const Evaluation& resu
   journal_.append(whole);
 }
 
+Evaluation TrialCache::record_cut(const Config& config, double seconds) {
+  Evaluation result = {.config = config,
+                       .status = Status::timed_out,
+                       .reason = fmt::format("the time budget ended it after {:.1f} s", seconds),
+                       .metrics = {{"cut_after_s", seconds}}};
+  record(key(config) + "/cut", result);
+  return result;
+}
+
+const Evaluation* TrialCache::recall_cut(const Config& config, double seconds_left) const {
+  const Evaluation* const known = find(key(config) + "/cut");
+  // Without this, each run under the same budget would spend it on the same trial.
+  return known != nullptr && seconds_left < 2 * metric_or(known->metrics, "cut_after_s", 0)
+             ? known
+             : nullptr;
+}
+
 void TrialCache::record_history(const Evaluation& winner, const History& history) {
   JournalLine whole = line(key(winner.config) + "/history", winner);
   whole.history = history;

@@ -43,6 +43,11 @@ class TrialCache {
               std::optional<int> rank = {});
   void record_search(const Evaluation& result, std::optional<int> rank = {});
   void record_final(const std::string& own_key, const Evaluation& result);
+  bool has_history(const Config& winner) const { return find(key(winner) + "/history") != nullptr; }
+  /// A trial that the time budget cut off, after that many seconds. `recall_cut` returns it unless
+  /// there is now over twice that time left.
+  Evaluation record_cut(const Config& config, double seconds);
+  const Evaluation* recall_cut(const Config& config, double seconds_left) const;
   void record_history(const Evaluation& winner, const History& history);
 
  private:

@@ -60,15 +60,20 @@ class Tuner::Run {
   void hold_the_final() {
     Scheduler& scheduler = tuner_.scheduler_;
     const double began = wall_.seconds();
-    scheduler.builds.keep_quiet({scheduler.trials.host_of(scheduler.trials.leader())});
-    FinalRound(operation_, limited_, tuner_.local_.worker(), cache_, outcome_, [this] {
-      return seconds_left();
-    }).run();
+    const auto pause_compilers = [&] {
+      scheduler.builds.keep_quiet({scheduler.trials.host_of(scheduler.trials.leader())});
+    };
+    FinalRound(
+        operation_, limited_, tuner_.local_.worker(), cache_, outcome_,
+        [this] { return seconds_left(); }, pause_compilers)
+        .run();
+    pause_compilers();
     trace_winner();
     scheduler.builds.keep_quiet({});
     outcome_.history.final_seconds = wall_.seconds() - began;
     // A run that only reread the journal must not replace the history of the one that searched.
-    if (outcome_.best && outcome_.reused < outcome_.evaluations.size())
+    if (outcome_.best && (outcome_.reused < outcome_.evaluations.size() ||
+                          !cache_.has_history(outcome_.best->config)))
       cache_.record_history(*outcome_.best, outcome_.history);
   }
 

@@ -78,12 +78,16 @@ TEST_F(Compilers, ThatOutlastTheBudgetAreKilledAndLeaveNoResult) {
 }
 
 TEST_F(Compilers, NorDoesAHangingTrialOutlastTheBudget) {
-  const Outcome outcome =
-      Tuner(device, {scratch(), options})
-          .tune(toy, endless.problem, {{}, {{"ms", {1, hangs}}}},
-                {.strategy = Strategy::exhaustive, .seconds = 2}, [](const Outcome&) {});
-  EXPECT_EQ(outcome.evaluations.size(), 1U);
-  EXPECT_EQ(outcome.finalists.size(), 1U);
+  const auto tune = [&] {
+    return Tuner(device, {scratch(), options})
+        .tune(toy, endless.problem, {{}, {{"ms", {1, hangs, 2}}}},
+              {.strategy = Strategy::exhaustive, .seconds = 3}, [](const Outcome&) {});
+  };
+  const Outcome first = tune();
+  ASSERT_EQ(first.evaluations.size(), 2U);
+  EXPECT_THAT(first.evaluations[1].reason, HasSubstr("the time budget ended it"));
+  EXPECT_EQ(first.finalists.size(), 1U);
+  EXPECT_EQ(tune().evaluations.size(), 3U) << "the next run gets past it";
 }
 
 using Pipelining = UserTuning;

@@ -75,10 +75,21 @@ TEST_F(Callables, NoWrongConfigurationWinsAndTheBuffersComeBackAsTheyWere) {
   EXPECT_EQ(tuned_parameters(context, spec).at("mode"), fast);
 }
 
+TEST_F(Callables, WhateverAConfigurationThrowsRejectsIt) {
+  CallableSpec spec = spec_of({fast, idle});
+  spec.run = [this](CUstream_st*, const Parameters& parameters) {
+    run(fast);
+    if (parameters.at("mode") == idle) throw 42;
+  };
+  EXPECT_THAT(tune(context, spec).failures, testing::ElementsAre(HasSubstr("no std::exception")));
+  EXPECT_THAT(y, testing::Each(7));
+}
+
 TEST_F(Callables, AWinnerHoldsOnlyForItsVersionAndSizeAndWhileItIsAllowed) {
   const CallableSpec spec = spec_of({slow, fast});
   tune(context, spec);
-  const std::array<std::function<void(CallableSpec&)>, 3> changes = {
+  const std::array<std::function<void(CallableSpec&)>, 4> changes = {
+      [](CallableSpec& other) { other.parameters[0].values = {slow}; },
       [](CallableSpec& other) { other.version = "2"; },
       [](CallableSpec& other) { other.problem_size = {128}; },
       [](CallableSpec& other) {

@@ -46,6 +46,22 @@ TEST(ProgramParameters, EachFormOfDefinitionIsReplaced) {
             "#define N 8\nconst int M = 2;\nvoid f() { const int N = 8; }");
 }
 
+TEST(ProgramParameters, AnExpressionInAMacroGetsParenthesesAndATypeDoesNot) {
+  Sources sources;
+  const std::string text = sources.texts["/app.cu"] = "#define N (8+8)\n";
+  for (const auto& [value, body] : {std::pair{"12+12", "(12+12)"},
+                                    {"1<<4", "(1<<4)"},
+                                    {"float*", "float*"},
+                                    {"Tile<A+1>", "Tile<A+1>"},
+                                    {"unsigned int", "unsigned int"}}) {
+    const Config with_value = {"", {{"N", value}}};
+    EXPECT_EQ(
+        edited(text,
+               Parameters(sources, n_is_8).edits(with_value, LineNumbers::shifted)["/app.cu"]),
+        "#define N " + std::string(body) + "\n");
+  }
+}
+
 TEST(ProgramParameters, CommentsStringsAndDeadCodeAreLeftAlone) {
   for (const std::string other :
        {"// const int N = 1;\n", "// a comment \\\n#define N 1\n", "/* #define N 1\n*/\n",

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "device/profiler_range.hpp"
@@ -27,6 +29,10 @@ constexpr Repeats repeats_of_a_users_kernel = {4, 1000, 0.4};
 // How many steps of the energy counter a reading spans. Each takes about 0.1 s.
 constexpr int energy_steps_in_a_search = 2;
 constexpr int energy_steps_in_a_final = 6;
+
+// On host data, a search needs only enough samples to find the finalists.
+constexpr int samples_of_a_challenger = 3;
+constexpr double first_launch_ms = 10;
 
 /// Thrown from inside a timing or a verification to end it at the first wrong result.
 struct WrongResult : std::exception {
@@ -76,11 +82,18 @@ Evaluation Evaluator::evaluate(const Operation& operation, const Problem& proble
       check_ms.push_back(wall.milliseconds());
     };
     require_right(buffers.check(timed_job, timer_.stream()), config);
-    // Runs on host data are long. If the check has made a second, warm one, that is enough to
-    // prune.
-    if (problem.streamed() && check_ms.size() > 1 && check_ms.back() > rule.prune_above_ms)
+    // Runs on host data are long, so the check's own may be enough to prune. A first run also loads
+    // the kernel, and on pageable data it prepares far more than that.
+    const double loading_ms = check_ms.size() > 1             ? 0
+                              : problem.data == Place::pinned ? first_launch_ms
+                                                              : INFINITY;
+    if (problem.streamed() && device_->info().is_gpu() &&
+        check_ms.back() - loading_ms > rule.prune_above_ms)
       return result_of(operation, config, summarise({check_ms.back()}));
-    Evaluation result = time(operation, config, job, rule);
+    StoppingRule own_rule = rule;
+    if (problem.streamed() && rule.prune_above_ms < StoppingRule().prune_above_ms)
+      own_rule.most_samples = std::min(rule.most_samples, samples_of_a_challenger);
+    Evaluation result = time(operation, config, job, own_rule);
     if (!result.dropped_early()) add_energy(result, job, energy_steps_in_a_search);
     return result;
   } catch (const WrongResult& wrong) {

@@ -90,7 +90,9 @@ std::vector<Evaluation> run_final(std::size_t finalists, double seconds,
         add_turn(results[(round + i) % finalists], turn((round + i) % finalists));
     }
     const bool throttled = std::ranges::any_of(results, [](const Evaluation& one) {
-      return one.conditions && !one.conditions->throttling.empty();
+      // The power cap follows from the kernel itself, so it would only be met again.
+      return one.conditions &&
+             one.conditions->throttling.size() > one.conditions->throttling.count("the power cap");
     });
     if (!throttled || attempt == most_attempts || since_start.seconds() > seconds_for_attempts ||
         since_start.seconds() + wall.seconds() > seconds)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "device/gpu_kernel.hpp"
 #include "io/hash.hpp"
@@ -201,13 +202,14 @@ void TrialPipeline::drain() {
   ready_.clear();
 }
 
-void TrialPipeline::cancel() {
+std::vector<TrialPipeline::Finished> TrialPipeline::cancel() {
   drain();
   scheduler_.trials.cancel();
   while (scheduler_.trials.busy() || scheduler_.builds.cancelling())
     take(scheduler_.runner.collect(INFINITY).value());
-  finished_.clear();
   pending_ = 0;
+  std::erase_if(finished_, [](const Finished& one) { return !one.rank; });
+  return std::exchange(finished_, {});
 }
 
 }  // namespace tilewright

@@ -65,8 +65,9 @@ class TrialPipeline {
   std::vector<Config> abandon_build(const Config& config);
   /// Gives up all that is not running yet, and kills the compilers.
   void drain();
-  /// Gives up everything, and returns when the compilers and the devices have stopped.
-  void cancel();
+  /// Gives up everything, and returns when the compilers and the devices have stopped. The result
+  /// has the trials that were running.
+  std::vector<Finished> cancel();
 
   double prune_above_ms = StoppingRule().prune_above_ms;
 

@@ -10,7 +10,13 @@ Job job_of(Callable callable, const DeviceInfo& device) {
   if (!callable) return {};
   return [callable = std::move(callable), on_gpu = device.is_gpu()](Stream& stream) {
     if (on_gpu) cudaGetLastError();  // An earlier error is not this call's.
-    callable(on_gpu ? stream.handle() : nullptr);
+    try {
+      callable(on_gpu ? stream.handle() : nullptr);
+    } catch (const std::exception&) {
+      throw;
+    } catch (...) {
+      throw Error("the callable threw something that is no std::exception");
+    }
     if (on_gpu) check(cudaGetLastError(), "the callable");
   };
 }

@@ -101,7 +101,16 @@ std::optional<KernelRecord> CallableOperation::record() const {
                       .default_config = default_config(*this, problem(), {})};
 }
 
-bool CallableOperation::owns(const Entry& entry) const { return entry.source_hash == source_hash_; }
+bool CallableOperation::owns(const Entry& entry) const {
+  return entry.source_hash == source_hash_ &&
+         std::ranges::all_of(spec_.parameters, [&](const auto& parameter) {
+           const auto stored = entry.config.values.find(parameter.name);
+           return stored != entry.config.values.end() &&
+                  std::ranges::any_of(parameter.values, [&](std::int64_t value) {
+                    return Value(value) == stored->second;
+                  });
+         });
+}
 
 double CallableOperation::distance(const Problem& wanted, const Problem& stored) const {
   return wanted.shape == stored.shape ? 0 : INFINITY;

@@ -16,7 +16,7 @@ TuneResult tune(Context& context, const CallableSpec& spec, const TuneOptions& o
   try {
     result = tune_from_library(context, operation, operation.problem(), {.in_process = &operation},
                                options);
-  } catch (const std::exception&) {
+  } catch (...) {
     try {
       buffers.restore();
     } catch (const Error&) {

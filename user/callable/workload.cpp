@@ -69,7 +69,8 @@ std::vector<Config> CallableWorkload::largest_dissent(const std::vector<Config>&
     auto group = std::ranges::find_if(
         groups, [&](const auto& one) { return !buffers_.fault_in(outputs, one.first); });
     if (group == groups.end() && groups.size() == most_groups) continue;
-    if (group == groups.end()) group = groups.insert(group, {std::move(outputs), {}});
+    if (group == groups.end())
+      group = groups.emplace(group, std::move(outputs), std::vector<Config>());
     group->second.push_back(config);
     if (group->second.size() > largest.size()) largest = group->second;
     if (largest.size() >= enough) break;

@@ -26,6 +26,17 @@ void require_one_expression(const std::string& name, const std::string& value) {
       name));
 }
 
+/// An expression gets parentheses, so that `N * 2` stays twice its value. A type such as `float*`
+/// or `Tile<N + 1>` does not.
+std::string as_macro_body(const std::string& value) {
+  const bool has_operator = value.find_first_of("+-*/%&|^?<>", 1) != std::string::npos;
+  const bool ends_in_operand = value.back() != '*' && value.back() != '&' && value.back() != '>';
+  const bool is_plain = value.front() == '"' || value.ends_with("const") ||
+                        value.find(">::") != std::string::npos ||
+                        std::holds_alternative<double>(parse_value(value));
+  return has_operator && ends_in_operand && !is_plain ? "(" + value + ")" : value;
+}
+
 }  // namespace
 
 Parameters::Parameters(const Sources& sources, const Selection& asked) : sources_(sources) {
@@ -112,11 +123,12 @@ Edits Parameters::edits(const Config& config, LineNumbers line_numbers) const {
       const auto begin = static_cast<std::size_t>(definition.value.data() - source.data());
       const bool needs_space = definition.is_macro && definition.value.empty();
       all[path].push_back(
-          {begin, begin + definition.value.size(), (needs_space ? " " : "") + text});
+          {begin, begin + definition.value.size(),
+           (needs_space ? " " : "") + (definition.is_macro ? as_macro_body(text) : text)});
     }
     for (const fs::path& path : found->second.defined_at_top) {
       top_lines[path].push_back("#undef " + name);
-      top_lines[path].push_back(fmt::format("#define {} {}", name, text));
+      top_lines[path].push_back(fmt::format("#define {} {}", name, as_macro_body(text)));
     }
   }
   for (auto& [path, lines] : top_lines) {

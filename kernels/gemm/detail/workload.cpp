@@ -6,6 +6,7 @@
 #include <cfloat>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "device/gpu_kernel.hpp"
 #include "kernels/gemm/detail/ceiling.hpp"
@@ -81,6 +82,26 @@ std::optional<std::string> GemmWorkload::check(const Job& job, Stream& stream) {
   return fault ? fault : check_on(Inputs::uniform, job, stream);
 }
 
+// Each check switches between the two kinds of input, and generating them on the host takes longer
+// than a resident GEMM. So a GPU with plenty of room keeps both.
+void GemmWorkload::fill_once(GuardedMatrix& matrix, const std::function<void()>& fill) {
+  if (std::exchange(seed_of_copies_, seed_) != seed_) copies_.clear();
+  void* const data = matrix.matrix().data;
+  const std::size_t bytes = elements(matrix.matrix()) * element_bytes_;
+  Memory& copy = copies_[{kind_, &matrix}];
+  Stream& stream = device_.callers_stream(nullptr);
+  if (copy) {
+    stream.copy({data, copy.get(), bytes});
+  } else {
+    fill();
+    if (problem_.streamed() || !device_.info().is_gpu() || bytes > device_.free_bytes() / 64)
+      return;
+    copy = device_.allocate(bytes, Place::device);
+    stream.copy({copy.get(), data, bytes});
+  }
+  stream.synchronize();
+}
+
 void GemmWorkload::write_inputs() {
   const bool exact = kind_ == Inputs::ternary;
   const auto [m, n, k] = GemmShape::of(arguments_);
@@ -98,8 +119,8 @@ void GemmWorkload::write_inputs() {
       return (cancels ? -1 : 1) * b(row % half, col);
     });
   } else {
-    fill(a_, format_, random(1, k));
-    fill(b_, format_, random(2, n));
+    fill_once(a_, [&] { fill(a_, format_, random(1, a_.matrix().cols)); });
+    fill_once(b_, [&] { fill(b_, format_, random(2, b_.matrix().cols)); });
   }
   arguments_ =
       gemm_arguments({a_.matrix(), b_.matrix(), c_.matrix(), exact ? 2.0 : 1.0, exact ? -1.0 : 0.0},
@@ -109,7 +130,7 @@ void GemmWorkload::write_inputs() {
 void GemmWorkload::write_output() {
   const bool exact = kind_ == Inputs::ternary;
   if (exact) {
-    fill(c_, format_, random_values(exact, seed_ + 3, c_.matrix().cols));
+    fill_once(c_, [&] { fill(c_, format_, random_values(exact, seed_ + 3, c_.matrix().cols)); });
   } else {
     c_.poison();
   }

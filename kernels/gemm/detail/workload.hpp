@@ -29,6 +29,8 @@ class GemmWorkload final : public MatrixWorkload {
     uniform,  ///< From (-1, 1), with full mantissas. Arithmetic of too low a precision shows.
   };
 
+  /// Calls `fill`, or else copies what that wrote the last time for these inputs.
+  void fill_once(GuardedMatrix& matrix, const std::function<void()>& fill);
   void write_inputs() override;
   void write_output() override;
   std::optional<std::string> judge_output() override;
@@ -43,6 +45,8 @@ class GemmWorkload final : public MatrixWorkload {
   std::vector<double> probe_;
   Inputs kind_ = Inputs::uniform;
   std::map<std::pair<Inputs, std::uint64_t>, std::vector<double>> expected_;  ///< C x, by seed.
+  std::map<std::pair<Inputs, const GuardedMatrix*>, Memory> copies_;
+  std::uint64_t seed_of_copies_ = 0;
 };
 
 }  // namespace tilewright
