@@ -73,32 +73,45 @@ Evaluation Evaluator::evaluate(const Operation& operation, const Problem& proble
   } catch (const InputError& error) {
     return {.config = config, .status = Status::failed, .reason = error.what()};
   }
+  const bool streams_to_a_gpu = problem.streamed() && device_->info().is_gpu();
   try {
-    std::vector<double> check_ms;
-    const Job timed_job = [&](Stream& stream) {
-      const Stopwatch wall;
-      job(stream);
-      stream.synchronize();
-      check_ms.push_back(wall.milliseconds());
-    };
-    require_right(buffers.check(timed_job, timer_.stream()), config);
-    // Runs on host data are long, so the check's own may be enough to prune. A first run also loads
-    // the kernel, and on pageable data it prepares far more than that.
-    const double loading_ms = check_ms.size() > 1             ? 0
-                              : problem.data == Place::pinned ? first_launch_ms
-                                                              : INFINITY;
-    if (problem.streamed() && device_->info().is_gpu() &&
-        check_ms.back() - loading_ms > rule.prune_above_ms)
-      return result_of(operation, config, summarise({check_ms.back()}));
+    if (const std::optional<double> time_ms =
+            check(job, config, streams_to_a_gpu ? rule.prune_above_ms : INFINITY))
+      return result_of(operation, config, summarise({*time_ms}));
     StoppingRule own_rule = rule;
     if (problem.streamed() && rule.prune_above_ms < StoppingRule().prune_above_ms)
       own_rule.most_samples = std::min(rule.most_samples, samples_of_a_challenger);
-    Evaluation result = time(operation, config, job, own_rule);
+    Evaluation result = time(operation, config, job, own_rule, !streams_to_a_gpu);
     if (!result.dropped_early()) add_energy(result, job, energy_steps_in_a_search);
     return result;
   } catch (const WrongResult& wrong) {
     return wrong.evaluation;
   }
+}
+
+// Runs on host data are long, so the check's own may be enough to prune. A check of several runs
+// begins the next only if the last has passed, and is then cut short. That is safe, because a
+// configuration gets the whole check again before it can win.
+std::optional<double> Evaluator::check(const Job& job, const Config& config,
+                                       double prune_above_ms) {
+  struct Pruned : std::exception {};
+  // A first run also loads the kernel, and on pageable data it prepares far more than that.
+  double allowance_ms = loaded_.data == Place::pinned ? first_launch_ms : INFINITY;
+  std::optional<double> pruned_ms;
+  const Job timed_job = [&](Stream& stream) {
+    if (pruned_ms) throw Pruned();
+    const Stopwatch wall;
+    job(stream);
+    stream.synchronize();
+    if (wall.milliseconds() > prune_above_ms + std::exchange(allowance_ms, 0))
+      pruned_ms = wall.milliseconds();
+  };
+  try {
+    require_right(workload_->check(timed_job, timer_.stream()), config);
+  } catch (const Pruned&) {
+    return pruned_ms;
+  }
+  return pruned_ms;
 }
 
 std::vector<std::pair<std::string, Job>> Evaluator::ceiling_jobs(const Operation& operation) try {
@@ -133,7 +146,7 @@ FinalTimes Evaluator::compare(const Operation& operation, const Problem& problem
       return Evaluation{.timing =
                             timer_.time(ceilings[i - finalists.size()].second, problem.data, rule)};
     const ProfilerRange range((to_string(problem) + " " + to_string(finalists[i])).c_str());
-    return time(operation, finalists[i], buffers.job(finalists[i]), rule);
+    return time(operation, finalists[i], buffers.job(finalists[i]), rule, true);
   };
 
   FinalTimes times = {.ceiling = {operation.ceiling_name(problem, device_->info())}};
@@ -247,7 +260,7 @@ Evaluation Evaluator::check_at(const Operation& operation, const Problem& proble
 }
 
 Evaluation Evaluator::time(const Operation& operation, const Config& config, const Job& job,
-                           const StoppingRule& rule) {
+                           const StoppingRule& rule, bool warm_up) {
   const auto check_last_run = [&] {
     require_right(workload_->check_output(), config, ", in a timed run");
   };
@@ -260,7 +273,9 @@ Evaluation Evaluator::time(const Operation& operation, const Config& config, con
   } else {
     workload_->clear_output();
   }
-  Evaluation result = result_of(operation, config, timer_.time(job, loaded_.data, rule, reset));
+  Evaluation result = result_of(operation, config,
+                                warm_up ? timer_.time(job, loaded_.data, rule, reset)
+                                        : timer_.sample(job, loaded_.data, rule, reset));
   check_last_run();
   return result;
 }

@@ -46,8 +46,10 @@ class Evaluator {
   int own_processes = 1;  ///< How many of our processes use the GPU.
 
  private:
+  /// Returns the time of one of the check's runs, if that is slow enough to prune by.
+  std::optional<double> check(const Job& job, const Config& config, double prune_above_ms);
   Evaluation time(const Operation& operation, const Config& config, const Job& job,
-                  const StoppingRule& rule);
+                  const StoppingRule& rule, bool warm_up);
   Evaluation result_of(const Operation& operation, const Config& config, Timing timing) const;
   void add_energy(Evaluation& evaluation, const Job& job, int steps);
   /// Jobs that bound the problem's time from below, by name.

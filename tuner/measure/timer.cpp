@@ -21,6 +21,10 @@ Timing Timer::time(const Job& job, Place data, const StoppingRule& rule, const J
   const double first_ms = warm_up_ms(job, reset);
   host_bound_ = all_streams && by_events(data) && is_host_bound(job, reset);
   if (data != Place::device && first_ms > rule.prune_above_ms) return summarise({first_ms});
+  return sample(job, data, rule, reset);
+}
+
+Timing Timer::sample(const Job& job, Place data, const StoppingRule& rule, const Job& reset) {
   return sample_until(rule, [&] { return sample_ms(job, data, reset); });
 }
 

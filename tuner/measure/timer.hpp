@@ -19,6 +19,8 @@ class Timer {
   /// One warm-up, then samples, each after `reset`. Data on a GPU is timed by CUDA events. Anything
   /// else is timed by the wall clock, because the host's work is part of the job.
   Timing time(const Job& job, Place data, const StoppingRule& rule, const Job& reset = {});
+  /// The same with no warm-up, for a job that has just run.
+  Timing sample(const Job& job, Place data, const StoppingRule& rule, const Job& reset);
   /// Times several jobs interleaved, one sample each per round, so that drift affects all alike.
   /// The stopping rule applies to the time of a whole round.
   std::vector<Timing> time_in_turn(const std::vector<Job>& jobs, Place data,
