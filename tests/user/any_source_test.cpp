@@ -75,6 +75,7 @@ TEST_F(AnySource, TheCasesCompileAsT1KernelsToo) {
   std::string calls;
   for (const fs::directory_entry& entry : fs::directory_iterator(sources)) {
     const std::string name = entry.path().stem();
+    if (entry.path().extension() != ".cu") continue;
     if (name == "cub_all") continue;  // It alone takes as long as all the others.
     text += fmt::format("#define map map_{}\n{}#undef map\n", name, read_file(entry));
     calls += fmt::format(" + map_{}(*x, 1)", name);
