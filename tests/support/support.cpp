@@ -28,7 +28,14 @@ class FreshScratch : public testing::EmptyTestEventListener {
                              "OMPI_MCA_rmaps_base_oversubscribe"})
       setenv(name, "1", 1);
   }
-  void OnTestEnd(const testing::TestInfo& /*test*/) override { fs::remove_all(scratch()); }
+  void OnTestEnd(const testing::TestInfo& /*test*/) override {
+    // The guard of a build that was killed may be removing its own folder at the same time.
+    std::error_code error;
+    do {
+      fs::remove_all(scratch(), error);
+    } while (error == std::errc::no_such_file_or_directory);
+    if (error) throw fs::filesystem_error("cannot remove the test's folder", scratch(), error);
+  }
 };
 
 const bool listening = [] {
