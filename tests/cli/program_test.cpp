@@ -5,6 +5,7 @@
 #include <csignal>
 #include <nlohmann/json.hpp>
 
+#include "cli/program_cases.hpp"
 #include "io/files.hpp"
 #include "support/support.hpp"
 
@@ -14,8 +15,6 @@ namespace {
 namespace fs = std::filesystem;
 using nlohmann::json;
 using testing::Not;
-
-const fs::path cases = TILEWRIGHT_SOURCE_DIR "/tests/cases/programs";
 
 // Any library that can be loaded will do as the tracer of a mock program.
 const std::string tilewright =
@@ -41,15 +40,6 @@ int main(int argc, char** argv) {{
 }}
 )",
                                                     before_copy, after_copy));
-}
-
-/// The status and reason with which that value of V ended, or "ok".
-std::string verdict(const json& result, int value) {
-  for (const json& one : result["problems"][0]["failures"]) {
-    if (one["config"]["V"] == value)
-      return one["status"].get<std::string>() + ": " + one["reason"].get<std::string>();
-  }
-  return "ok";
 }
 
 json stored_entries() { return json::parse(read_file(scratch() / "out/best.json"))["entries"]; }
@@ -400,38 +390,6 @@ TEST(CompileOnly, FailsIfNothingCompiles) {
   EXPECT_EQ(run.status, 1);
   EXPECT_THAT(run.err, HasSubstr("no configuration of app/user/1/device compiles"));
   EXPECT_THAT(run.out, Not(HasSubstr("registers")));
-}
-
-class GpuPrograms : public Gpu {
- protected:
-  static std::string tune_way(const std::string& way) {
-    return fmt::format("tilewright tune '{}' --set V=1,2,3 --json -- {}",
-                       (cases / "ways.cu").string(), way);
-  }
-};
-
-TEST_F(GpuPrograms, EachKindOfCopyIsChecked) {
-  for (const char* way : {"sync", "default", "async", "pageable", "chunks", "2d", "3d", "symbol",
-                          "graph", "reals", "reset", "_exit"}) {
-    const json result = json_of(tune_way(way));
-    EXPECT_EQ(result["failed"], 1) << way;
-    EXPECT_THAT(verdict(result, 3), HasSubstr("incorrect")) << way;
-  }
-}
-
-TEST_F(GpuPrograms, CubCooperativeLaunchesAndBulkCopiesAreTimedAndChecked) {
-  const json result = json_of(
-      fmt::format("tilewright tune '{}' --set V=1,2,3 --json", (cases / "libraries.cu").string()));
-  EXPECT_EQ(result["failed"], 1);
-  EXPECT_THAT(verdict(result, 3), HasSubstr("incorrect"));
-  for (const char* name : {"DeviceScan", "reverse", "through_shared_memory"})
-    EXPECT_THAT(result["best"]["kernels"].dump(), HasSubstr(name));
-}
-
-TEST_F(GpuPrograms, ErrorsThatTheProgramIgnoresReject) {
-  for (const char* way : {"launch", "fault"})
-    EXPECT_THAT(verdict(json_of(tune_way(way)), 2), HasSubstr("failed with error")) << way;
-  EXPECT_THAT(shell(tune_way("managed")).err, HasSubstr("managed or mapped memory"));
 }
 
 }  // namespace
