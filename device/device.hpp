@@ -14,7 +14,7 @@ namespace tilewright {
 enum class Place { device, pinned, pageable };
 
 /// How a device can access a range of memory, from the fastest way to the slowest.
-enum class Access {
+enum class Access : unsigned char {
   resident,
   mapped,  ///< Pinned host memory, which kernels can also access directly (zero-copy).
   copied,  ///< Accessible only by copies, such as another GPU's memory.

@@ -11,7 +11,7 @@
 
 namespace tilewright {
 
-inline constexpr int argument_capacity = 8;
+inline constexpr int argument_capacity = 64;
 
 /// One value for each argument, by its position in the list.
 template <class T>
@@ -40,6 +40,7 @@ using Scalars = std::array<Scalar, most_scalars>;
 
 struct Arguments : FixedList<ArrayArgument, argument_capacity> {
   using FixedList::FixedList;
+  Arguments() {}  // NOLINT(modernize-use-equals-default): see FixedList.
 
   Scalars scalars{};  ///< Every step of a streamed call gets them unchanged.
   Matrix scratch{};   ///< One row of bytes in device memory, for a variant of several kernels.

@@ -26,10 +26,12 @@ Pipeline::Pipeline(const Plan& plan, std::byte* memory, LaunchStep launch, Devic
   const std::vector<std::size_t> sizes = plan.slot_bytes();
   for (const std::size_t bytes : sizes) slots_.push_back({.bytes = bytes});
   move_slots_to(memory);
-  const bool copies_apart = plan.streams() > 1 && std::ranges::max(sizes) >= bytes_for_copy_streams;
+  const bool ordered = plan.launches_are_ordered();
+  const bool copies_apart =
+      plan.streams() > 1 && (ordered || std::ranges::max(sizes) >= bytes_for_copy_streams);
   // Launches that take turns on several streams slow a GPU's copies by up to 6%, even empty ones.
   const bool together = copies_apart && device.info().is_gpu() && plan.launches_are_brief();
-  launch_streams_ = together ? 1 : plan.streams();
+  launch_streams_ = together || ordered ? 1 : plan.streams();
   for (int i = 0; i < launch_streams_; ++i) {
     streams_.push_back(device.create_stream(fmt::format("tilewright stream {}", i)));
   }

@@ -94,6 +94,8 @@ class Plan {
   virtual bool reduces() const { return false; }
   /// Whether a launch on a GPU takes so little time beside its copies that two need never overlap.
   virtual bool launches_are_brief() const { return false; }
+  /// Whether launches share state on the device, so that each must wait for the one before.
+  virtual bool launches_are_ordered() const { return false; }
   /// In a few words, for people.
   virtual std::string describe() const = 0;
 
