@@ -242,7 +242,9 @@ Run FileJob::run(const std::function<void(double)>& progress) {
       };
   Loads loads{};
   for (const Pass& pass : passes_) {
-    add_seconds(loads, pass.run({communicator_.rank(), communicator_.size()}, slots.get(), moved));
+    const Writeback writeback = &pass == &passes_.back() ? Writeback::eager : Writeback::lazy;
+    add_seconds(loads, pass.run({communicator_.rank(), communicator_.size()}, slots.get(),
+                                writeback, moved));
     require_unchanged_inputs();
     for (SharedDraft& draft : drafts) draft.synchronize();
   }

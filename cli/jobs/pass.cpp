@@ -1,9 +1,13 @@
 #include "cli/jobs/pass.hpp"
 
 #include <algorithm>
+#include <atomic>
+#include <future>
 #include <mutex>
 
 #include "cli/jobs/copy_plan.hpp"
+#include "device/host_threads.hpp"
+#include "io/stopwatch.hpp"
 #include "runtime/streaming/pipeline.hpp"
 
 namespace tilewright {
@@ -12,22 +16,61 @@ namespace {
 constexpr std::size_t long_run = 64 * kib;
 constexpr std::size_t plain_band = 16 * mib;  // A taller band only delays the first write.
 
+/// Reads a large tile on several threads, because one cannot copy out of the page cache at the
+/// speed of memory. They take bands of rows in order, so a disk still sees a forward scan.
+void read_in_bands(const FileMatrix& matrix, const FileMatrix::Part& whole,
+                   const FileMatrix::Moved& moved) {
+  constexpr Index most_readers = 8;
+  const Index band_rows =
+      divide_up(plain_band, std::max<Index>(1, whole.cols * matrix.element_bytes));
+  std::atomic<Index> next_row = 0;
+  const auto read_bands = [&] {
+    for (Index row = 0; (row = next_row.fetch_add(band_rows)) < whole.rows;) {
+      FileMatrix::Part band = whole;
+      band.row += row;
+      band.rows = std::min(band_rows, whole.rows - row);
+      band.data = static_cast<std::byte*>(whole.data) + row * whole.stride * matrix.element_bytes;
+      matrix.read(band, moved);
+    }
+  };
+  const Index readers = std::min({whole.rows / band_rows, most_readers, Index{host_threads()}});
+  std::vector<std::future<void>> others;
+  for (Index i = 1; i < readers; ++i) others.push_back(std::async(read_bands));
+  read_bands();
+  for (std::future<void>& other : others) other.get();
+}
+
 class FileTransport final : public Transport {
  public:
-  FileTransport(const Pass& pass, Meter& meter, const FileMatrix::Moved& moved)
-      : pass_(pass), meter_(meter), moved_(moved) {}
+  FileTransport(const Pass& pass, Writeback writeback, Device& host, Meter& meter,
+                const FileMatrix::Moved& moved)
+      : pass_(pass), meter_(meter), moved_(moved) {
+    // Short runs share their pages with other tiles, and those pages would be written many times.
+    if (writeback == Writeback::eager &&
+        run_bytes(pass.target, pass.plan->tile_shapes().output()) >= long_run)
+      writeback_ = host.create_stream("tilewright writeback");
+  }
 
   void upload(const TileTransfer& transfer, Stream& stream) override {
     meter_.time(Stage::upload, elements(transfer.slot), stream, [&] {
-      stream.call(
-          [this, transfer] { pass_.sources[transfer.argument].read(part(transfer), moved_); });
+      stream.call([this, transfer] {
+        read_in_bands(pass_.sources[transfer.argument], part(transfer), moved_);
+      });
     });
   }
 
   void download(const TileTransfer& transfer, Stream& stream) override {
     meter_.time(Stage::download, elements(transfer.slot), stream, [&] {
-      stream.call([this, transfer] { pass_.target.write(part(transfer), moved_); });
+      stream.call([this, tile = part(transfer)] {
+        pass_.target.write(tile, moved_);
+        if (writeback_) writeback_->call([this, tile] { pass_.target.start_writeback(tile); });
+      });
     });
+  }
+
+  /// Call this after the last download has run. It throws if the disk has refused a tile.
+  void await_writeback() {
+    if (writeback_) writeback_->synchronize();
   }
 
  private:
@@ -39,13 +82,16 @@ class FileTransport final : public Transport {
   const Pass& pass_;
   Meter& meter_;
   const FileMatrix::Moved& moved_;
+  /// A thread of its own, because the call blocks while the disk's queue is full.
+  std::unique_ptr<Stream> writeback_;
 };
 
 std::size_t largest_band(std::size_t host_limit) { return host_limit / pass_streams / 256 * 256; }
 
 }  // namespace
 
-Loads Pass::run(Shard shard, std::byte* memory, const FileMatrix::Moved& moved) const {
+Loads Pass::run(Shard shard, std::byte* memory, Writeback writeback,
+                const FileMatrix::Moved& moved) const {
   std::mutex computing;
   const LaunchStep launch = [&](const Arguments& tiles, Stream& stream) {
     stream.call([&, tiles] {
@@ -55,10 +101,14 @@ Loads Pass::run(Shard shard, std::byte* memory, const FileMatrix::Moved& moved) 
   };
   const std::unique_ptr<Device> host = open_cpu({});
   Meter meter(*host);
-  FileTransport transport(*this, meter, moved);
+  FileTransport transport(*this, writeback, *host, meter, moved);
   const PlanShard own(*plan, shard);
   Pipeline(own, memory, launch, *host, meter).run(arguments(), transport);
-  return meter.read();
+  Loads loads = meter.read();
+  const Stopwatch waiting;
+  transport.await_writeback();
+  loads[Stage::download].seconds += waiting.seconds();
+  return loads;
 }
 
 FileMatrix matrix_in(const NpyFile& array, const Matrix& shape, Index element_bytes) {

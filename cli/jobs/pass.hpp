@@ -17,6 +17,12 @@ namespace tilewright {
 
 inline constexpr int pass_streams = 2;  ///< One tile is read while the other is written.
 
+/// When a pass's target goes from the page cache to the disk.
+enum class Writeback {
+  lazy,   ///< When the system chooses. What a later pass overwrites or drops may never get there.
+  eager,  ///< Tile by tile, beside the work on later tiles.
+};
+
 /// One pass over the data, from files to a file.
 struct Pass {
   std::string purpose;  ///< For people.
@@ -29,7 +35,8 @@ struct Pass {
   /// Those that the plan was made for. They have no data.
   const Arguments& arguments() const { return plan->budget().arguments; }
   /// `memory` holds the plan's peak. `moved` is called from several threads.
-  Loads run(Shard shard, std::byte* memory, const FileMatrix::Moved& moved) const;
+  Loads run(Shard shard, std::byte* memory, Writeback writeback,
+            const FileMatrix::Moved& moved) const;
 };
 
 /// The array's data, seen as a row-major matrix of that shape.

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "cli/jobs/jobs.hpp"
+#include "cli/jobs/panel_plan.hpp"
 #include "kernels/operations.hpp"
 #include "kernels/transpose/detail/plan.hpp"
 #include "tilewright/error.hpp"
@@ -54,13 +55,16 @@ void add_transpose_passes(FileJob& job, FileMatrix from, const FileMatrix& to) {
                          limit,
                          pass_streams,
                          static_cast<Index>(std::sqrt(room))};
-  auto plan = std::make_unique<TransposePlan>(even_tile(budget), budget);
+  std::unique_ptr<Plan> plan = PanelPlan::make(budget);
+  const bool in_panels = plan != nullptr;
+  if (!in_panels) plan = std::make_unique<TransposePlan>(even_tile(budget), budget);
 
   // A strip of whole columns is as many bytes as the rows that it turns into. So the strips can
   // wait in the output file, where each is then transposed in its place.
   const Arguments tile = plan->tile_shapes();
   const Index strip_cols = room / whole.rows;
-  if (worth_regrouping(from, strip_cols, std::min(run_bytes(from, tile[0]), run_bytes(to, tile[1])),
+  if (!in_panels &&
+      worth_regrouping(from, strip_cols, std::min(run_bytes(from, tile[0]), run_bytes(to, tile[1])),
                        limit)) {
     const FileMatrix strips = {to.file,   to.name, to.offset, from.rows,
                                from.cols, bytes,   strip_cols};
