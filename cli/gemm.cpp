@@ -36,8 +36,8 @@ Command gemm_command() {
   Command command = {
       "gemm",
       "Multiply .npy files of any size: C = alpha A B + beta C",
-      {{"a", &flags->a, "A matrix of float16, float32 or float64"},
-       {"b", &flags->b, "Another of the same type"},
+      {{"a", &flags->a, "A matrix or a vector of float16, float32 or float64"},
+       {"b", &flags->b, "Another. The product has the wider of their types"},
        {"c", &flags->c, "Where the product goes"},
        {"--alpha", &flags->alpha, "Default: 1"},
        {"--beta", &flags->beta, "Default: 0. With any other, C is read first"},

@@ -91,20 +91,38 @@ void move(const FileMatrix& matrix, const FileMatrix::Part& part, bool writing,
   transfer.flush();
 }
 
+/// Where a part's elements lie while they have the file's type: at the start of each run.
+FileMatrix::Part unconverted(const FileMatrix& matrix, FileMatrix::Part part) {
+  if (part.stride != part.cols) part.stride *= matrix.memory_bytes() / matrix.element_bytes;
+  return part;
+}
+
+/// Calls `function(data, count)` for each contiguous run of elements in the part's memory.
+template <class Function>
+void for_each_run(const FileMatrix& matrix, const FileMatrix::Part& part,
+                  const Function& function) {
+  auto* const data = static_cast<std::byte*>(part.data);
+  if (part.stride == part.cols) return function(data, part.rows * part.cols);
+  for (std::int64_t row = 0; row < part.rows; ++row)
+    function(data + row * part.stride * matrix.memory_bytes(), part.cols);
+}
+
 }  // namespace
 
 void FileMatrix::read(const Part& part, const Moved& moved) const {
-  move(*this, part, false, moved);
-  for (std::int64_t row = 0; swapped_bytes > 0 && row < part.rows; ++row) {
-    auto* const first = static_cast<std::byte*>(part.data) + row * part.stride * element_bytes;
-    for (std::byte* at = first; at < first + part.cols * element_bytes; at += swapped_bytes) {
-      std::reverse(at, at + swapped_bytes);
-    }
+  move(*this, unconverted(*this, part), false, moved);
+  if (swapped_bytes > 0) {
+    for_each_run(*this, part, [this](std::byte* data, std::int64_t count) {
+      for (std::byte* at = data; at < data + count * element_bytes; at += swapped_bytes)
+        std::reverse(at, at + swapped_bytes);
+    });
   }
+  if (conversion) for_each_run(*this, part, conversion->convert);
 }
 
 void FileMatrix::write(const Part& part, const Moved& moved) const {
-  move(*this, part, true, moved);
+  if (conversion) for_each_run(*this, part, conversion->convert);
+  move(*this, unconverted(*this, part), true, moved);
 }
 
 void FileMatrix::start_writeback(const Part& part) const {

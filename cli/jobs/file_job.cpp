@@ -78,8 +78,7 @@ void FileJob::add(Pass pass) {
         fmt::format("the host memory limit is too small for these elements: give {} or more",
                     exact_bytes(pass.plan->peak_bytes())));
   }
-  const std::vector<ShardSize> more = shard_sizes_of(
-      *pass.plan, static_cast<int>(shard_sizes_.size()), pass.arguments().reads_output());
+  const std::vector<ShardSize> more = pass.shard_sizes(static_cast<int>(shard_sizes_.size()));
   for (std::size_t rank = 0; rank < more.size(); ++rank) {
     if (pass.compute || passes_.empty()) shard_sizes_[rank].blocks = more[rank].blocks;
     shard_sizes_[rank].read_bytes += more[rank].read_bytes;

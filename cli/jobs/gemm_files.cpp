@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 
+#include "cli/jobs/float_conversion.hpp"
 #include "cli/jobs/jobs.hpp"
 #include "kernels/gemm/detail/arguments.hpp"
 #include "kernels/gemm/detail/plan.hpp"
@@ -14,62 +15,111 @@
 namespace tilewright {
 namespace {
 
+/// An operand's file, seen as a matrix.
 struct Factor {
   Matrix shape;  ///< As the GEMM sees it.
   FileMatrix stored;
+  Shape sides;  ///< As NumPy sees it, after any transpose. A vector has one side.
+
+  int bytes() const { return static_cast<int>(stored.element_bytes); }
 };
 
+/// A vector becomes a matrix of one row. As in NumPy, it is its own transpose.
 Factor factor_in(const NpyFile& array, bool transpose) {
   const auto& [type, fortran_order, shape] = array.header;
-  if (shape.size() != 2) {
-    throw InputError(
-        fmt::format("{} has {} dimensions: reshape it to a matrix", array.name, shape.size()));
+  if (shape.size() > 2) {
+    throw InputError(fmt::format("{} has {} dimensions: reshape it to a matrix or a vector",
+                                 array.name, shape.size()));
   }
   if (type.kind != 'f' || (type.bytes != 2 && type.bytes != 4 && type.bytes != 8)) {
     throw InputError(fmt::format("{} holds {}: convert it to float16, float32 or float64",
                                  array.name, type.descr.substr(0, 80)));
   }
-  const Matrix stored = fortran_order ? dense(shape[1], shape[0]) : dense(shape[0], shape[1]);
-  Factor factor = {fortran_order != transpose ? transposed(stored) : stored,
-                   matrix_in(array, stored, type.bytes)};
-  if (type.big_endian) factor.stored.swapped_bytes = static_cast<int>(type.bytes);
+  const bool is_matrix = shape.size() == 2;
+  const Matrix whole = is_matrix ? dense(shape[0], shape[1]) : dense(1, array.header.elements());
+  // A single column has the same bytes in both orders, and is read fastest as one long row.
+  const bool by_columns = whole.rows != 1 && (fortran_order || whole.cols == 1);
+  const Matrix stored = by_columns ? dense(whole.cols, whole.rows) : whole;
+  Factor factor = {by_columns != (transpose && is_matrix) ? transposed(stored) : stored,
+                   matrix_in(array, stored, type.bytes), shape};
+  if (transpose) std::ranges::reverse(factor.sides);
+  if (type.big_endian) factor.stored.swapped_bytes = factor.bytes();
   return factor;
 }
 
-std::string describe(const Factor& factor) {
-  return fmt::format("{} ({}x{}, float{})", factor.stored.name, factor.shape.rows,
-                     factor.shape.cols, 8 * factor.stored.element_bytes);
+std::string describe(const Shape& sides, int bytes) {
+  if (sides.size() == 2) return fmt::format("{}, float{}", format_shape(sides), 8 * bytes);
+  return fmt::format("{}, float{}",
+                     sides.empty() ? "one number" : fmt::format("a vector of {}", sides[0]),
+                     8 * bytes);
 }
 
+std::string describe(const Factor& factor) {
+  return fmt::format("{} ({})", factor.stored.name, describe(factor.sides, factor.bytes()));
+}
+
+/// The shape of `a @ b`: the inner sides vanish, so two vectors give one number.
+Shape product_shape(const Factor& a, const Factor& b) {
+  for (const Factor* factor : {&a, &b}) {
+    if (!factor->sides.empty()) continue;
+    throw InputError(
+        fmt::format("{} has 0 dimensions: give a vector or a matrix, or scale with --alpha",
+                    factor->stored.name));
+  }
+  if (a.sides.back() != b.sides.front()) {
+    throw InputError(fmt::format("{} cannot be multiplied by {}: their inner sides must agree",
+                                 describe(a), describe(b)));
+  }
+  Shape sides(a.sides.begin(), a.sides.end() - 1);
+  sides.insert(sides.end(), b.sides.begin() + 1, b.sides.end());
+  return sides;
+}
+
+/// For an A of one row, as in a matrix-vector product. Each element of B is used once, so large
+/// tiles gain nothing, and its panels are runs of whole rows of its file. Null if none fit.
+std::unique_ptr<Plan> vector_plan(Budget budget) {
+  const GemmShape shape = GemmShape::of(budget.arguments);
+  const auto panel = static_cast<Index>(std::min(budget.limit / 32, 32 * mib)) /
+                     budget.arguments.output().type.bytes;
+  const bool takes_all_k = budget.arguments[gemm_b].column_major && shape.k <= panel;
+  const Index other_side = takes_all_k ? shape.k : shape.n;
+  // GemmPlan widens a panel whose other side is short, to 4 chunk² elements.
+  budget.chunk = std::min(panel / other_side, static_cast<Index>(std::sqrt(panel / 4)));
+  if (budget.chunk == 0) return nullptr;
+  if (takes_all_k) return std::make_unique<ResidentInputPlan>(gemm_a, budget);
+  return std::make_unique<ResidentOutputPlan>(budget);
+}
+
+/// Each call rounds its tile of C, so for float16 each must take all of k. Null if no such plan
+/// fits the limit.
 std::unique_ptr<Plan> host_plan(const Arguments& whole, std::size_t limit) {
   const GemmShape shape = GemmShape::of(whole);
   const int bytes = whole.output().type.bytes;
+  const auto suits = [&](const std::unique_ptr<Plan>& plan) {
+    return plan && plan->peak_bytes() <= limit && (bytes > 2 || !plan->reduces());
+  };
   Budget budget = {whole, limit, pass_streams, std::max({shape.m, shape.n, shape.k})};
+  if (shape.m == 1 && shape.k > 0) {
+    if (std::unique_ptr<Plan> plan = vector_plan(budget); suits(plan)) return plan;
+  }
   if (whole.bytes() <= limit) {
-    std::unique_ptr<Plan> at_once = make_gemm_plan(budget);
-    if (at_once->peak_bytes() <= limit) return at_once;
+    if (std::unique_ptr<Plan> at_once = make_gemm_plan(budget); suits(at_once)) return at_once;
   }
   // The block of C crosses PCIe again for each panel, so these are deeper than the device's.
   budget.chunk = std::bit_floor(static_cast<std::size_t>(std::sqrt(limit / bytes) / 8));
   if (bytes > 2 || shape.k == 0) return make_gemm_plan(budget);
 
-  // Each call rounds its tile of C, so for 16 bits each must take all of k.
-  while (true) {
+  for (; budget.chunk > 0; budget.chunk /= 2) {
     auto plan = std::make_unique<ResidentInputPlan>(shape.m < shape.n ? gemm_a : gemm_b, budget);
     if (plan->peak_bytes() <= limit) return plan;
-    if (budget.chunk == 1) {
-      throw InputError(fmt::format(
-          "float16 is rounded once, so a tile holds all {} of the inner side: give a host memory "
-          "limit of {} or more, or convert to float32",
-          shape.k, exact_bytes(plan->peak_bytes())));
-    }
-    budget.chunk /= 2;
   }
+  return nullptr;
 }
 
 /// Adds the GEMM, and a regrouping pass for each matrix whose tiles would be short runs on the
-/// disk.
-void add_passes(FileJob& job, Pass gemm, const std::string& dtype) {
+/// disk. Those passes copy the files' own types, and only the GEMM's converts them.
+void add_passes(FileJob& job, Pass gemm, Math math) {
+  const ElementType type = gemm.arguments().output().type;
   const Arguments tiles = gemm.plan->tile_shapes();
   const auto in_strips = [&](const FileMatrix& matrix, int index) -> std::optional<FileMatrix> {
     Matrix tile = tiles[index];
@@ -87,11 +137,12 @@ void add_passes(FileJob& job, Pass gemm, const std::string& dtype) {
                         job.limit_to_divide(source.bytes())));
       source = *strips;
     }
+    source = widened(source, type.bytes);
   }
   const FileMatrix output = gemm.target;
   const std::optional<FileMatrix> strips = in_strips(output, gemm_c);
-  if (strips) gemm.target = *strips;
-  job.add_on_device(std::move(gemm), borrowed(gemm_operation()), dtype);
+  gemm.target = narrowed(strips.value_or(output), type.bytes);
+  job.add_on_device(std::move(gemm), borrowed(gemm_operation()), std::string(dtype_of(type, math)));
   if (strips)
     job.add(copy_pass("join the strips of the product", *strips, output,
                       job.limit_to_divide(output.bytes())));
@@ -105,44 +156,44 @@ void plan_gemm(FileJob& job, const std::filesystem::path& a_path,
   Factor b = factor_in(job.open(b_path), options.transpose_b);
   job.protect(a_path);
   job.protect(b_path);
-  const auto bytes = static_cast<int>(a.stored.element_bytes);
-  if (a.shape.cols != b.shape.rows || b.stored.element_bytes != bytes) {
-    throw InputError(
-        fmt::format("{} cannot be multiplied by {}: their types, and their inner sides, must agree",
-                    describe(a), describe(b)));
-  }
+  const Shape sides = product_shape(a, b);
+  if (b.sides.size() == 1) b.shape = transposed(b.shape);
+  const int bytes = std::max(a.bytes(), b.bytes());  // NumPy promotes to the wider type.
   require_scalars_in_range(options, bytes);
-  NpyHeader header = {
-      parse_npy_type(fmt::format("'<f{}'", bytes)), false, {a.shape.rows, b.shape.cols}};
+  NpyHeader header = {parse_npy_type(fmt::format("'<f{}'", bytes)), false, sides};
 
   Factor old;
   if (options.beta != 0) {
-    old = factor_in(job.open_output(), false);
-    if (Shape{old.shape.rows, old.shape.cols} != header.shape ||
-        old.stored.element_bytes != bytes) {
-      throw InputError(fmt::format("{} cannot be added to the product, which is {} and float{}",
-                                   describe(old), format_shape(header.shape), 8 * bytes));
+    const NpyFile& array = job.open_output();
+    old = factor_in(array, false);
+    if (old.sides != sides || old.bytes() != bytes) {
+      throw InputError(fmt::format("{} cannot be added to the product ({})", describe(old),
+                                   describe(sides, bytes)));
     }
+    header.fortran_order = array.header.fortran_order && sides.size() == 2;
   }
-  // A column-major C is the row-major result of B' A'.
-  header.fortran_order = old.shape.column_major;
-  if (header.fortran_order) {
+  // A column-major C is the row-major result of B' A'. A single column counts as one.
+  if (a.shape.rows != 1 && (header.fortran_order || b.shape.cols == 1)) {
     std::swap(a, b);
     a.shape = transposed(a.shape);
     b.shape = transposed(b.shape);
   }
   if (options.alpha == 0) a.shape.cols = b.shape.rows = 0;
 
-  const ElementType& type = element_type(dtype_of_size(bytes));
-  const Arguments whole = gemm_arguments(
-      {a.shape, b.shape, dense(a.shape.rows, b.shape.cols), options.alpha, options.beta}, type);
-  const FileMatrix output = job.output(header, whole.output(), bytes);
+  const Matrix c = dense(a.shape.rows, b.shape.cols);
+  const FileMatrix output = job.output(header, c, bytes);
   if (header.elements() == 0) return;
   // Other blocks could round otherwise, so however many ranks there are, the plan is one process's.
-  add_passes(
-      job,
-      {"multiply", host_plan(whole, job.host_limit()), {a.stored, b.stored, old.stored}, output},
-      std::string(dtype_of(type, options.math)));
+  const auto plan_in = [&](int tile_bytes) {
+    return host_plan(gemm_arguments({a.shape, b.shape, c, options.alpha, options.beta},
+                                    element_type(dtype_of_size(tile_bytes))),
+                     job.host_limit());
+  };
+  std::unique_ptr<Plan> plan = plan_in(bytes);
+  // Float16 whose inner side fits no tile is summed in float32 tiles, and rounded as it is written.
+  const Math math = plan ? options.math : Math::strict;
+  if (!plan) plan = plan_in(sizeof(float));
+  add_passes(job, {"multiply", std::move(plan), {a.stored, b.stored, old.stored}, output}, math);
 }
 
 }  // namespace tilewright

@@ -15,7 +15,8 @@ namespace tilewright {
 /// The output is in C order, with the input's type. `in_place` says that it is the input.
 void plan_transpose(FileJob& job, const std::filesystem::path& input, bool in_place);
 
-/// Unless beta is 0, the output's file holds the C to add to.
+/// As NumPy's `@`, for vectors and matrices of any float types. Unless beta is 0, the output's file
+/// holds the C to add to.
 void plan_gemm(FileJob& job, const std::filesystem::path& a, const std::filesystem::path& b,
                const GemmOptions& options);
 

@@ -29,7 +29,7 @@ void read_in_bands(const FileMatrix& matrix, const FileMatrix::Part& whole,
       FileMatrix::Part band = whole;
       band.row += row;
       band.rows = std::min(band_rows, whole.rows - row);
-      band.data = static_cast<std::byte*>(whole.data) + row * whole.stride * matrix.element_bytes;
+      band.data = static_cast<std::byte*>(whole.data) + row * whole.stride * matrix.memory_bytes();
       matrix.read(band, moved);
     }
   };
@@ -109,6 +109,15 @@ Loads Pass::run(Shard shard, std::byte* memory, Writeback writeback,
   transport.await_writeback();
   loads[Stage::download].seconds += waiting.seconds();
   return loads;
+}
+
+std::vector<ShardSize> Pass::shard_sizes(int ranks) const {
+  StoredBytes stored;
+  for (int i = 0; i < std::ssize(sources); ++i) {
+    if (sources[i].conversion) stored[i] = sources[i].element_bytes;
+  }
+  if (target.conversion) stored[arguments().output_index()] = target.element_bytes;
+  return shard_sizes_of(*plan, ranks, arguments().reads_output(), stored);
 }
 
 FileMatrix matrix_in(const NpyFile& array, const Matrix& shape, Index element_bytes) {

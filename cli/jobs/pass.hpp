@@ -34,6 +34,8 @@ struct Pass {
 
   /// Those that the plan was made for. They have no data.
   const Arguments& arguments() const { return plan->budget().arguments; }
+  /// The traffic of each rank, in bytes of the files.
+  std::vector<ShardSize> shard_sizes(int ranks) const;
   /// `memory` holds the plan's peak. `moved` is called from several threads.
   Loads run(Shard shard, std::byte* memory, Writeback writeback,
             const FileMatrix::Moved& moved) const;

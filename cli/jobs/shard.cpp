@@ -80,16 +80,20 @@ class Distributor final : public StepSink {
 };
 
 struct ByteCount final : StepSink {
-  explicit ByteCount(const Plan& plan) : arguments(&plan.budget().arguments) {}
+  ByteCount(const Plan& plan, const StoredBytes& sizes)
+      : arguments(&plan.budget().arguments), stored(&sizes) {}
 
   void upload(const Tile& tile, int /*stream*/) override { read += bytes(tile); }
   void compute(const Compute& /*step*/, int /*stream*/) override {}
   void download(const Tile& tile, int /*stream*/) override { written += bytes(tile); }
   Index bytes(const Tile& tile) const {
-    return tile.rows * tile.cols * (*arguments)[tile.argument].type.bytes;
+    const auto own = stored->find(tile.argument);
+    return tile.rows * tile.cols *
+           (own != stored->end() ? own->second : (*arguments)[tile.argument].type.bytes);
   }
 
   const Arguments* arguments;
+  const StoredBytes* stored;
   double read = 0;
   double written = 0;
 };
@@ -109,14 +113,16 @@ void PlanShard::walk(StepSink& sink, bool reads_output) const {
   whole_.walk(distributor, reads_output);
 }
 
-std::vector<ShardSize> shard_sizes_of(const Plan& plan, int ranks, bool reads_output) {
-  if (ranks == 1) {  // There may be millions of steps, and the plan knows their sum.
+std::vector<ShardSize> shard_sizes_of(const Plan& plan, int ranks, bool reads_output,
+                                      const StoredBytes& stored) {
+  if (ranks == 1 &&
+      stored.empty()) {  // There may be millions of steps, and the plan knows their sum.
     const Matrix block = plan.tile_shapes().output();
     const Traffic all = plan.traffic(reads_output);
     return {{tile_count(plan.budget().arguments.output(), block.rows, block.cols), all.bytes_up,
              all.bytes_down}};
   }
-  std::vector<ByteCount> counts(ranks, ByteCount(plan));
+  std::vector<ByteCount> counts(ranks, ByteCount(plan, stored));
   std::vector<StepSink*> sinks(ranks);
   for (int rank = 0; rank < ranks; ++rank) sinks[rank] = &counts[rank];
   Distributor distributor(plan, std::move(sinks));

@@ -3,6 +3,7 @@
 // plan's order, so it can reuse whatever input the plan keeps resident.
 #pragma once
 
+#include <map>
 #include <vector>
 
 #include "runtime/streaming/plan.hpp"
@@ -43,7 +44,11 @@ struct ShardSize {
   double bytes() const { return read_bytes + written_bytes; }
 };
 
+/// By argument, the size of an element in its file, where that differs from its size in a slot.
+using StoredBytes = std::map<int, Index>;
+
 /// By rank, from one walk through the plan.
-std::vector<ShardSize> shard_sizes_of(const Plan& plan, int ranks, bool reads_output);
+std::vector<ShardSize> shard_sizes_of(const Plan& plan, int ranks, bool reads_output,
+                                      const StoredBytes& stored = {});
 
 }  // namespace tilewright

@@ -127,12 +127,12 @@ TEST_P(FileJobs, MultiplyInEitherByteOrderAndStorageOrder) {
 }
 
 TEST_P(FileJobs, MultiplyHalvesWithOneRoundingAndSplitFloats) {
-  const auto multiply = [&]<class Real>(Real, const char* descr, Math math) {
+  const auto multiply = [&]<class Real>(Real, const char* descr, Math math, std::size_t limit) {
     HostMatrix a = whole_numbers<Real>(100, 1500, 1);
     HostMatrix b = whole_numbers<Real>(1500, 90, 2);
     save_npy("a.npy", descr, a);
     save_npy("b.npy", descr, b);
-    run(128 * kib, [&](FileJob& job) {
+    run(limit, [&](FileJob& job) {
       plan_gemm(job, scratch() / "a.npy", scratch() / "b.npy", {.alpha = 33, .math = math});
     });
     const HostMatrix expected = multiplied_into<Real>(whole_numbers<Real>(100, 90, 3), a, b, 33, 0);
@@ -141,14 +141,9 @@ TEST_P(FileJobs, MultiplyHalvesWithOneRoundingAndSplitFloats) {
     actual.bytes.assign(saved.begin(), saved.end());
     EXPECT_TRUE(same_numbers<Real>(actual, expected)) << descr;
   };
-  multiply(Eigen::half{}, "'<f2'", Math::strict);
-  EXPECT_THAT(refusal([&] {
-                run(64 * kib, [&](FileJob& job) {
-                  plan_gemm(job, scratch() / "a.npy", scratch() / "b.npy", {});
-                });
-              }),
-              HasSubstr("all 1500 of the inner side"));
-  multiply(0.0F, "'<f4'", Math::split);
+  multiply(Eigen::half{}, "'<f2'", Math::strict, 128 * kib);
+  multiply(Eigen::half{}, "'<f2'", Math::strict, 64 * kib);  // No tile holds the inner side.
+  multiply(0.0F, "'<f4'", Math::split, 128 * kib);
 }
 
 }  // namespace

@@ -89,6 +89,16 @@ TEST_P(MpiFiles, AProductIsTheSameToTheBit) {
   expect_same_as_one_process({GetParam()}, "gemm a.npy b.npy out.npy --device cpu");
 }
 
+TEST_P(MpiFiles, AProductOfVectorsOrMixedTypesIsTheSameToTheBit) {
+  save_random("a.npy", 410, 350);
+  save_npy("b.npy", "'<f8'", whole_numbers<double>(350, 390, 1));
+  save_npy("x.npy", npy_dictionary("'<f8'", "(350,)"), bytes_of(whole_numbers<double>(1, 350, 2)));
+  for (const std::string factors : {"a.npy b.npy", "a.npy x.npy", "x.npy b.npy", "x.npy x.npy"}) {
+    expect_same_as_one_process(
+        {GetParam()}, "gemm " + factors + " out.npy --device cpu --host-memory-limit 256KiB");
+  }
+}
+
 TEST_P(MpiFiles, AMapSaysOnceThatItNeedsAGpu) {
   save_random("a.npy", 20, 30);
   replace_file(scratch() / "f.cu", "__device__ float map(float x, long long) { return x; }");
