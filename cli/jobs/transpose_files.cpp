@@ -55,7 +55,8 @@ void add_transpose_passes(FileJob& job, FileMatrix from, const FileMatrix& to) {
                          limit,
                          pass_streams,
                          static_cast<Index>(std::sqrt(room))};
-  std::unique_ptr<Plan> plan = PanelPlan::make(budget);
+  // Ranks that divided a panel's strips would each read all of it.
+  std::unique_ptr<Plan> plan = job.shard_sizes().size() == 1 ? PanelPlan::make(budget) : nullptr;
   const bool in_panels = plan != nullptr;
   if (!in_panels) plan = std::make_unique<TransposePlan>(even_tile(budget), budget);
 
