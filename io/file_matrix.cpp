@@ -1,11 +1,9 @@
 #include "io/file_matrix.hpp"
 
-#include <fcntl.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <climits>
 #include <span>
 #include <vector>
@@ -125,13 +123,8 @@ void FileMatrix::write(const Part& part, const Moved& moved) const {
   move(*this, unconverted(*this, part), true, moved);
 }
 
-void FileMatrix::start_writeback(const Part& part) const {
-  const auto first = static_cast<off_t>(offset + (part.row * cols + part.col) * element_bytes);
-  const off_t length = ((part.rows - 1) * cols + part.cols) * element_bytes;
-  // A system without this call leaves all the work to fsync.
-  if (sync_file_range(file->get(), first, length, SYNC_FILE_RANGE_WRITE) != 0 &&
-      (errno == EIO || errno == ENOSPC))
-    throw_system_error("write " + name);
+void FileMatrix::flush() const {
+  if (fdatasync(file->get()) != 0) throw_system_error("write " + name);
 }
 
 }  // namespace tilewright

@@ -56,9 +56,8 @@ struct FileMatrix {
 
   void read(const Part& part, const Moved& moved) const;
   void write(const Part& part, const Moved& moved) const;
-  /// Has the disk start on a part that was written, so that a later fsync finds little left to do.
-  /// This does not make the part durable. The matrix must have one strip.
-  void start_writeback(const Part& part) const;
+  /// Waits until all that has been written is on the disk.
+  void flush() const;
 };
 
 }  // namespace tilewright

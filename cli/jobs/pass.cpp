@@ -63,7 +63,7 @@ class FileTransport final : public Transport {
     meter_.time(Stage::download, elements(transfer.slot), stream, [&] {
       stream.call([this, tile = part(transfer)] {
         pass_.target.write(tile, moved_);
-        if (writeback_) writeback_->call([this, tile] { pass_.target.start_writeback(tile); });
+        flush_behind(tile.rows * tile.cols * pass_.target.element_bytes);
       });
     });
   }
@@ -79,10 +79,21 @@ class FileTransport final : public Transport {
     return {transfer.row, transfer.col, slot.rows, slot.cols, slot.data, slot.stride};
   }
 
+  // This is fdatasync and not sync_file_range, which would leave the data in the drive's own cache.
+  // The bytes that arrive during one flush all go into the next.
+  void flush_behind(std::size_t written) {
+    const std::size_t before = unflushed_.fetch_add(written);
+    if (!writeback_ || before >= plain_band || before + written < plain_band) return;
+    writeback_->call([this] {
+      unflushed_ = 0;
+      pass_.target.flush();
+    });
+  }
+
   const Pass& pass_;
   Meter& meter_;
   const FileMatrix::Moved& moved_;
-  /// A thread of its own, because the call blocks while the disk's queue is full.
+  std::atomic<std::size_t> unflushed_ = 0;  ///< Bytes written since the last flush began.
   std::unique_ptr<Stream> writeback_;
 };
 

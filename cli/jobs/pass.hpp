@@ -20,7 +20,7 @@ inline constexpr int pass_streams = 2;  ///< One tile is read while the other is
 /// When a pass's target goes from the page cache to the disk.
 enum class Writeback {
   lazy,   ///< When the system chooses. What a later pass overwrites or drops may never get there.
-  eager,  ///< Tile by tile, beside the work on later tiles.
+  eager,  ///< On another thread, beside the work on later tiles.
 };
 
 /// One pass over the data, from files to a file.
