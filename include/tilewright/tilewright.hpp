@@ -7,6 +7,7 @@
 #include "tilewright/kernel.hpp"
 #include "tilewright/map.hpp"
 #include "tilewright/matrix_view.hpp"
+#include "tilewright/permute.hpp"
 #include "tilewright/pinned.hpp"
 #include "tilewright/solve.hpp"
 #include "tilewright/transpose.hpp"
