@@ -8,6 +8,7 @@
 #include "runtime/core/element_type.hpp"
 #include "runtime/core/fixed_list.hpp"
 #include "runtime/core/matrix.hpp"
+#include "runtime/core/tensor.hpp"
 
 namespace tilewright {
 
@@ -29,11 +30,19 @@ struct ArrayArgument : Matrix {
   ElementType type{};
   Use use = Use::read;
   Index first_row = 0;  ///< Where it starts in the caller's array, if it is a tile of that.
+  /// Only for a tensor. Its matrix is then one row, from its lowest address to its highest.
+  Tensor tensor{};
 
   std::size_t bytes() const { return elements(*this) * type.bytes; }
   bool is_written() const { return use != Use::read; }
   /// Keeps the type and the use.
   void set_matrix(const Matrix& matrix) { static_cast<Matrix&>(*this) = matrix; }
+
+  bool is_tensor() const { return tensor.rank > 0; }
+  void set_tensor(void* lowest_address, const Tensor& layout) {
+    tensor = layout;
+    set_matrix({lowest_address, 1, layout.span(), layout.span()});
+  }
 };
 
 using Scalars = std::array<Scalar, most_scalars>;

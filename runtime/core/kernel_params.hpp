@@ -38,7 +38,7 @@ class KernelParams {
   const auto& bytes() const { return bytes_; }
 
  private:
-  alignas(16) std::array<std::byte, 256> bytes_{};
+  alignas(16) std::array<std::byte, 1536> bytes_{};
   const std::type_info* type_;
 };
 

@@ -1,10 +1,13 @@
 #include "runtime/core/problem.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <sstream>
 
 #include "tilewright/error.hpp"
 
@@ -62,8 +65,35 @@ Objective parse_objective(std::string_view text) {
   throw InputError(fmt::format("there is no objective '{}': use time or energy", text));
 }
 
+std::vector<int> parse_axes(std::string_view text) {
+  const auto refuse = [&] {
+    throw InputError(
+        fmt::format("'{}' is not a list of axes: write whole numbers, such as 2,0,1", text));
+  };
+  std::string list(text);
+  std::ranges::replace_if(
+      list, [](char c) { return std::string_view("()[]").find(c) != std::string_view::npos; }, ' ');
+  std::vector<int> axes;
+  const std::vector<std::string> items = split(list, ',');
+  for (const std::string& item : items) {
+    const std::size_t before = axes.size();
+    std::istringstream words(item);
+    for (std::string word; words >> word;) {
+      if (read_number(word, axes.emplace_back()) != std::errc{}) refuse();
+    }
+    if (axes.size() == before && &item != &items.back()) refuse();  // Python writes "(0,)".
+  }
+  if (axes.empty()) refuse();
+  return axes;
+}
+
+std::string format_shape_and_axes(const Problem& problem) {
+  return fmt::format("{}{}{}", format_shape(problem.shape), problem.axes.empty() ? "" : ":",
+                     fmt::join(problem.axes, ","));
+}
+
 std::string to_string(const Problem& problem) {
-  return fmt::format("{}/{}/{}/{}{}{}", problem.op, problem.dtype, format_shape(problem.shape),
+  return fmt::format("{}/{}/{}/{}{}{}", problem.op, problem.dtype, format_shape_and_axes(problem),
                      to_string(problem.data),
                      problem.memory_limit ? "@" + exact_bytes(*problem.memory_limit) : "",
                      problem.objective == Objective::energy ? energy_suffix : "");
@@ -79,7 +109,10 @@ Problem parse_problem(std::string_view text) {
         "'{}' is not op/dtype/shape/place: write, say, transpose/f32/4096x4096/pinned@16MiB",
         text));
   }
-  Problem problem = {parts[0], parts[1], parse_shape(parts[2]), parse_place(place[0])};
+  const std::size_t colon = parts[2].find(':');
+  Problem problem = {parts[0], parts[1], parse_shape(parts[2].substr(0, colon)),
+                     parse_place(place[0])};
+  if (colon != std::string::npos) problem.axes = parse_axes(parts[2].substr(colon + 1));
   if (place.size() == 2) problem.memory_limit = parse_bytes(place[1]);
   if (for_energy) problem.objective = Objective::energy;
   return problem;

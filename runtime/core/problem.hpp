@@ -8,6 +8,7 @@
 #include <string_view>
 #include <tuple>
 #include <variant>
+#include <vector>
 
 #include "device/device.hpp"
 #include "io/quantities.hpp"
@@ -22,6 +23,7 @@ struct Problem {
   Place data = Place::device;
   std::optional<std::size_t> memory_limit{};
   Objective objective = Objective::time;
+  std::vector<int> axes{};  ///< Only for `permute`: the input's axis for each of the output's.
 
   /// Whether it is a user's own kernel, which may share its name with a built-in operation.
   bool is_users() const { return dtype == "user"; }
@@ -56,6 +58,11 @@ std::string_view to_string(Place place);
 Place parse_place(std::string_view text);
 std::string_view to_string(Objective objective);
 Objective parse_objective(std::string_view text);
+
+/// "2,0,-1", or as Python prints a tuple or a list. Whether they suit a shape is not checked.
+std::vector<int> parse_axes(std::string_view text);
+/// "96x75x80", or "96x75x80:2,0,1" if it has axes.
+std::string format_shape_and_axes(const Problem& problem);
 
 /// "transpose/f32/8192x8192/pinned@256MiB", as in the names of benchmarks. It ends in
 /// ":energy" if that is the objective.

@@ -24,10 +24,14 @@ class PcieTransport final : public Transport {
 
   void upload(const TileTransfer& transfer, Stream& stream) override;
   void download(const TileTransfer& transfer, Stream& stream) override;
+  void upload_box(const BoxTransfer& transfer, Stream& stream) override;
+  void download_box(const BoxTransfer& transfer, Stream& stream) override;
   void finish() override;
 
  private:
   void move(Stage stage, int index, const Matrix& to, const Matrix& from, Stream& stream);
+  void move_box(Stage stage, const BoxTransfer& transfer, Stream& stream);
+  Stager& stager();
 
   const Plan& plan_;
   PerArgument<Access> access_;

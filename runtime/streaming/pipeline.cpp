@@ -7,6 +7,7 @@
 
 #include "device/profiler_range.hpp"
 #include "io/quantities.hpp"
+#include "tilewright/error.hpp"
 
 namespace tilewright {
 namespace {
@@ -18,7 +19,26 @@ constexpr std::size_t bytes_for_copy_streams = mib;
 
 struct CutShort {};
 
+Tensor layout_of(const Box& box, const Tensor& whole) {
+  return {whole.rank, box.shape, whole.strides};
+}
+
+/// The elements from a tensor's lowest address to that of its box.
+Index offset_of(const Box& box, const Tensor& whole) {
+  Index offset = whole.origin() - layout_of(box, whole).origin();
+  for (int i = 0; i < whole.rank; ++i) offset += box.start[i] * whole.strides[i];
+  return offset;
+}
+
 }  // namespace
+
+void Transport::upload_box(const BoxTransfer& /*transfer*/, Stream& /*stream*/) {
+  throw Error("this transport cannot upload a tensor");
+}
+
+void Transport::download_box(const BoxTransfer& /*transfer*/, Stream& /*stream*/) {
+  throw Error("this transport cannot download a tensor");
+}
 
 Pipeline::Pipeline(const Plan& plan, std::byte* memory, LaunchStep launch, Device& device,
                    Meter& meter)
@@ -74,7 +94,8 @@ void Pipeline::upload(const Tile& tile, int stream) {
   const ProfilerRange range("upload");
   Stream& queue = uploads_ != nullptr ? *uploads_ : *streams_[stream];
   acquire(tile, queue);
-  transport_->upload(transfer(tile), queue);
+  arguments_[tile.argument].is_tensor() ? transport_->upload_box(box_transfer(tile), queue)
+                                        : transport_->upload(transfer(tile), queue);
   release(tile, queue);
 }
 
@@ -103,7 +124,8 @@ void Pipeline::download(const Tile& tile, int stream) {
   const ProfilerRange range("download");
   Stream& queue = downloads_ != nullptr ? *downloads_ : *streams_[stream];
   acquire(tile, queue);
-  transport_->download(transfer(tile), queue);
+  arguments_[tile.argument].is_tensor() ? transport_->download_box(box_transfer(tile), queue)
+                                        : transport_->download(transfer(tile), queue);
   release(tile, queue);
 }
 
@@ -143,8 +165,11 @@ ArrayArgument Pipeline::describe(const Tile& tile) const {
 
 ArrayArgument Pipeline::in_array(const Tile& tile) const {
   ArrayArgument part = describe(tile);
-  const Index offset = offset_of(part, tile.row, tile.col) * part.type.bytes;
-  if (part.data != nullptr) part.data = static_cast<std::byte*>(part.data) + offset;
+  const Index offset =
+      part.is_tensor() ? offset_of(tile.box, part.tensor) : offset_of(part, tile.row, tile.col);
+  if (part.data != nullptr)
+    part.data = static_cast<std::byte*>(part.data) + offset * part.type.bytes;
+  if (part.is_tensor()) part.set_tensor(part.data, layout_of(tile.box, part.tensor));
   return part;
 }
 
@@ -152,6 +177,7 @@ ArrayArgument Pipeline::in_slot(const Tile& tile) const {
   ArrayArgument part = describe(tile);
   part.data = slots_[tile.slot].data + tile.offset * part.type.bytes;
   part.stride = tile.stride;
+  if (part.is_tensor()) part.set_tensor(part.data, layout_of(tile.box, part.tensor).packed());
   return part;
 }
 
@@ -159,6 +185,12 @@ TileTransfer Pipeline::transfer(const Tile& tile) const {
   const bool exchanged = arguments_[tile.argument].column_major;
   return {tile.argument, exchanged ? tile.col : tile.row, exchanged ? tile.row : tile.col,
           as_stored(in_array(tile)), as_stored(in_slot(tile))};
+}
+
+BoxTransfer Pipeline::box_transfer(const Tile& tile) const {
+  const ArrayArgument part = in_array(tile);
+  return {tile.argument, part.tensor, offset_of(tile.box, arguments_[tile.argument].tensor),
+          part.data, in_slot(tile).data};
 }
 
 }  // namespace tilewright

@@ -18,12 +18,24 @@ struct TileTransfer {
   Matrix slot;
 };
 
+/// A box of a tensor on its way. Its slot holds `box.packed()`.
+struct BoxTransfer {
+  int argument;
+  Tensor box;    ///< With the strides of the caller's array.
+  Index offset;  ///< Elements from that array's lowest address to the box's.
+  void* array;   ///< The box's lowest address.
+  void* slot;
+};
+
 /// Moves tiles between the caller's arrays and the slots: over PCIe, or from and to files.
 class Transport {
  public:
   virtual ~Transport() = default;
   virtual void upload(const TileTransfer& transfer, Stream& stream) = 0;
   virtual void download(const TileTransfer& transfer, Stream& stream) = 0;
+  /// Only a transport that serves plans for tensors need have these.
+  virtual void upload_box(const BoxTransfer& transfer, Stream& stream);
+  virtual void download_box(const BoxTransfer& transfer, Stream& stream);
   /// Completes any work that is on no stream. It is called after a failure too.
   virtual void finish() {}
 };
@@ -68,6 +80,7 @@ class Pipeline final : private StepSink {
   ArrayArgument in_array(const Tile& tile) const;
   ArrayArgument in_slot(const Tile& tile) const;
   TileTransfer transfer(const Tile& tile) const;
+  BoxTransfer box_transfer(const Tile& tile) const;
 
   const Plan& plan_;
   LaunchStep launch_;

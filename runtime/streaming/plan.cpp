@@ -21,6 +21,11 @@ Traffic Plan::traffic(bool /*reads_output*/) const {
   return once;
 }
 
+Index Plan::output_blocks() const {
+  const Matrix block = tile_shapes().output();
+  return tile_count(budget_.arguments.output(), block.rows, block.cols);
+}
+
 void Plan::keep_streams_for(Index tasks) {
   budget_.streams = static_cast<int>(std::clamp<Index>(tasks, 1, budget_.streams));
 }

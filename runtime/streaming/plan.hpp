@@ -30,6 +30,8 @@ struct Tile {
   int slot_count = 1;  ///< It may run on into the next slots.
   const ElementType* own_type =
       nullptr;  ///< Only with `no_argument`. Others have their argument's.
+  /// Only for a tensor, whose tile is one row of as many elements, with its number as its `row`.
+  Box box{};
 };
 
 /// One launch of the variant. Its tiles become the list of arguments that the operation binds.
@@ -86,6 +88,8 @@ class Plan {
   virtual Traffic traffic(bool reads_output) const;
   /// The call's arguments, cut down to the largest tiles.
   virtual Arguments tile_shapes() const = 0;
+  /// How many tiles the output is cut into.
+  virtual Index output_blocks() const;
   /// A measure that is proportional to the time that a variant takes on these arguments.
   virtual double work_in(const Arguments& arguments) const {
     return static_cast<double>(elements(arguments.output()));

@@ -16,6 +16,39 @@ constexpr std::size_t bytes_worth_a_thread = 32 * kib;
 
 double bytes_in(const Copy& copy) { return static_cast<double>(copy.rows * copy.row_bytes); }
 
+/// Pieces of copies that pass through one buffer, where they lie end to end.
+struct Batch {
+  std::vector<Copy> pieces;
+  Copy crossing;  ///< All of them as one copy. Its side on the host is still to be set.
+};
+
+/// `pitch` and `start` are those of a copy's side on the device.
+template <class Start>
+std::vector<Batch> batches_of(std::span<const Copy> copies, std::size_t buffer_bytes,
+                              Start Copy::*start, std::size_t Copy::*pitch) {
+  const auto size = [](const Copy& copy) { return copy.rows * copy.row_bytes; };
+  const auto is_dense = [&](const Copy& copy) {
+    return copy.rows == 1 || copy.*pitch == copy.row_bytes;
+  };
+  const auto can_join = [&](const Copy& first, const Copy& second) {
+    return is_dense(first) && is_dense(second) && size(first) + size(second) <= buffer_bytes &&
+           static_cast<const std::byte*>(first.*start) + size(first) == second.*start;
+  };
+  std::vector<Batch> batches;
+  for (const Copy& copy : copies) {
+    for_each_piece(copy, buffer_bytes, [&](const Copy& piece) {
+      if (batches.empty() || !can_join(batches.back().crossing, piece)) {
+        batches.push_back({{piece}, piece});
+        return;
+      }
+      auto& [pieces, crossing] = batches.back();
+      pieces.push_back(piece);
+      crossing = {crossing.to, crossing.from, size(crossing) + size(piece)};
+    });
+  }
+  return batches;
+}
+
 }  // namespace
 
 Stager::Stager(Device& device, Meter& meter, std::size_t largest_copy, int cores)
@@ -39,18 +72,23 @@ void Stager::work_until(const Condition& condition) {
   }
 }
 
-void Stager::upload(const Copy& copy, Stream& stream) {
+void Stager::upload(std::span<const Copy> copies, Stream& stream) {
   // The threads fill the next buffers while this one sends the oldest off.
-  for_each_piece(copy, buffer_bytes_, [&](const Copy& piece) {
+  for (const Batch& batch : batches_of(copies, buffer_bytes_, &Copy::to, &Copy::to_pitch)) {
     if (filling_.size() == up_.size() / 2) send_oldest(stream);
     Buffer& buffer = up_[uploads_++ % up_.size()];
     work_until([&] { return buffer.crossed->reached(); });
-    Copy gather = buffer.onward = piece;
-    buffer.onward.from = gather.to = buffer.data;
-    buffer.onward.from_pitch = gather.to_pitch = piece.row_bytes;
-    pool_.submit(gather, buffer.pending);
+    buffer.crossing = batch.crossing;
+    buffer.crossing.from = buffer.data;
+    buffer.crossing.from_pitch = batch.crossing.row_bytes;
+    std::byte* next = buffer.data;
+    for (Copy gather : batch.pieces) {
+      gather.to = std::exchange(next, next + gather.rows * gather.row_bytes);
+      gather.to_pitch = gather.row_bytes;
+      pool_.submit(gather, buffer.pending);
+    }
     filling_.push_back(&buffer);
-  });
+  }
   while (!filling_.empty()) send_oldest(stream);
 }
 
@@ -58,26 +96,35 @@ void Stager::send_oldest(Stream& stream) {
   Buffer& buffer = *filling_.front();
   work_until([&] { return buffer.pending == 0; });
   filling_.pop_front();
-  meter_.time(Stage::upload, bytes_in(buffer.onward), stream, [&] { stream.copy(buffer.onward); });
+  meter_.time(Stage::upload, bytes_in(buffer.crossing), stream,
+              [&] { stream.copy(buffer.crossing); });
   stream.record(*buffer.crossed);
 }
 
-void Stager::download(const Copy& copy, Stream& stream) {
-  for_each_piece(copy, buffer_bytes_, [&](const Copy& piece) {
+void Stager::download(std::span<const Copy> copies, Stream& stream) {
+  for (Batch& batch : batches_of(copies, buffer_bytes_, &Copy::from, &Copy::from_pitch)) {
     Buffer& buffer = down_[downloads_++ % down_.size()];
     work_until([&] { return std::ranges::count(arriving_, &buffer) == 0 && buffer.pending == 0; });
-    Copy crossing = buffer.onward = piece;
-    buffer.onward.from = crossing.to = buffer.data;
-    buffer.onward.from_pitch = crossing.to_pitch = piece.row_bytes;
-    meter_.time(Stage::download, bytes_in(piece), stream, [&] { stream.copy(crossing); });
+    buffer.crossing = batch.crossing;
+    buffer.crossing.to = buffer.data;
+    buffer.crossing.to_pitch = batch.crossing.row_bytes;
+    buffer.scatters = std::move(batch.pieces);
+    const std::byte* next = buffer.data;
+    for (Copy& scatter : buffer.scatters) {
+      scatter.from = std::exchange(next, next + scatter.rows * scatter.row_bytes);
+      scatter.from_pitch = scatter.row_bytes;
+    }
+    meter_.time(Stage::download, bytes_in(buffer.crossing), stream,
+                [&] { stream.copy(buffer.crossing); });
     stream.record(*buffer.crossed);
     arriving_.push_back(&buffer);
-  });
+  }
 }
 
 void Stager::empty_arrivals() {
   for (; !arriving_.empty() && arriving_.front()->crossed->reached(); arriving_.pop_front()) {
-    pool_.submit(arriving_.front()->onward, arriving_.front()->pending);
+    Buffer& buffer = *arriving_.front();
+    for (const Copy& scatter : buffer.scatters) pool_.submit(scatter, buffer.pending);
   }
 }
 

@@ -3,6 +3,8 @@
 #include <array>
 #include <deque>
 #include <memory>
+#include <span>
+#include <vector>
 
 #include "runtime/streaming/copy_pool.hpp"
 
@@ -16,9 +18,12 @@ class Stager {
   Stager(Device& device, Meter& meter, std::size_t largest_copy, int cores);
 
   /// Returns once the source has been read.
-  void upload(const Copy& copy, Stream& stream);
+  void upload(const Copy& copy, Stream& stream) { upload(std::span(&copy, 1), stream); }
   /// The target is whole only after `finish`.
-  void download(const Copy& copy, Stream& stream);
+  void download(const Copy& copy, Stream& stream) { download(std::span(&copy, 1), stream); }
+  /// Copies that follow each other on the device share a buffer, and cross PCIe as one.
+  void upload(std::span<const Copy> copies, Stream& stream);
+  void download(std::span<const Copy> copies, Stream& stream);
   /// Returns, or throws, only once no thread touches a source or a target.
   void finish();
 
@@ -27,7 +32,8 @@ class Stager {
     std::byte* data = nullptr;
     std::unique_ptr<Event> crossed;  ///< Recorded when its bytes have crossed PCIe.
     CopyPool::Pending pending = 0;
-    Copy onward;  ///< The copy out of it.
+    Copy crossing;               ///< Between it and the device.
+    std::vector<Copy> scatters;  ///< From it to a download's targets.
   };
 
   void send_oldest(Stream& stream);
