@@ -35,6 +35,7 @@ PreparedCall Preparer::prepare(const CallKey& call, const Arguments& arguments,
   const MatrixOperation& operation = *call.operation;
   Problem problem = {operation.name(), std::string(call.dtype), operation.shape_of(arguments),
                      call.place(), budget.users_limit()};
+  problem.axes = operation.axes_of(arguments);
   // A streamed plan may use the whole limit, which is for the context as a whole.
   if (problem.streamed()) cache.release_memory();
 

@@ -90,6 +90,7 @@ Problem MatrixOperation::complete(Problem problem, const DeviceInfo& device) con
     throw InputError(fmt::format("{} has no type '{}': use {}", name(), problem.dtype,
                                  fmt::join(description_.dtypes, ", ")));
   }
+  if (!problem.axes.empty()) throw InputError(name() + " takes no axes: leave them out");
   Shape& shape = problem.shape;
   if (shape.empty()) shape = {default_side(problem, device)};
   const std::size_t count = side_count();

@@ -14,8 +14,9 @@ namespace tilewright {
 
 inline constexpr Index most_streams = 16;  ///< A quarter of the largest chunk fits this many.
 
-/// A problem's shape as plain values. Sides that the operation does not have are 0.
-using Sides = std::array<Index, 8>;
+/// A problem's shape as plain values, with anything else that tells its calls apart. Sides that the
+/// operation does not have are 0.
+using Sides = std::array<Index, 10>;
 
 /// Where each argument of a call is, and its storage order.
 struct Placement {
@@ -76,7 +77,9 @@ class MatrixOperation : public Operation {
   KernelParams params(const Problem& problem) const { return bind(arguments(problem)); }
   /// The inverse of `arguments`.
   virtual Sides sides(const Arguments& arguments) const = 0;
-  Shape shape_of(const Arguments& call) const;
+  virtual Shape shape_of(const Arguments& call) const;
+  /// For Problem::axes.
+  virtual std::vector<int> axes_of(const Arguments& /*call*/) const { return {}; }
   std::size_t side_count() const { return std::ranges::count(description_.shape_form, 'x') + 1; }
   /// Whether there is a plan for these sides. If not, the CPU takes host data.
   virtual bool can_stream(const Sides& /*sides*/) const { return true; }

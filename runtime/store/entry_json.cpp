@@ -134,6 +134,7 @@ void to_json(Json& json, const Problem& problem) {
   json["op"] = problem.op;
   json["dtype"] = problem.dtype;
   json["shape"] = problem.shape;
+  if (!problem.axes.empty()) json["axes"] = problem.axes;
   json["data"] = to_string(problem.data);
   json["memory_limit"] = problem.memory_limit ? Json(*problem.memory_limit) : Json();
   if (problem.objective != Objective::time) json["objective"] = to_string(problem.objective);
@@ -144,6 +145,7 @@ void from_json(const Json& json, Problem& problem) {
              .dtype = json.at("dtype"),
              .data = parse_place(json.at("data").get<std::string>())};
   problem.shape = shape_of(json.at("shape"), "shape");
+  problem.axes = json.value("axes", std::vector<int>());
   const Json& limit = json.at("memory_limit");
   if (!limit.is_null()) problem.memory_limit = whole(limit, "memory_limit", 1);
   problem.objective = parse_objective(json.value("objective", "time"));
