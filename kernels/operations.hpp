@@ -7,6 +7,7 @@ namespace tilewright {
 
 const MatrixOperation& transpose_operation();
 const MatrixOperation& transpose_inplace_operation();
+const MatrixOperation& permute_operation();
 const MatrixOperation& gemm_operation();
 /// `map` with the built-in function.
 const MatrixOperation& map_operation();
@@ -14,8 +15,9 @@ const MatrixOperation& map_operation();
 const MatrixOperation& solve_operation();
 
 inline std::vector<const MatrixOperation*> matrix_operations() {
-  return {&transpose_operation(), &transpose_inplace_operation(), &gemm_operation(),
-          &map_operation(), &solve_operation()};
+  return {&transpose_operation(), &transpose_inplace_operation(),
+          &permute_operation(),   &gemm_operation(),
+          &map_operation(),       &solve_operation()};
 }
 
 inline Operations operations() {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "kernels/permute/variants.hpp"
+
 namespace tilewright {
 namespace {
 
@@ -184,9 +186,19 @@ std::vector<Variant> transpose_tile_variants() {
 
 std::vector<Variant> transpose_variants() {
   // The last that applies is the default, so `wide` follows `realigned`, which takes any view.
-  return {direct(),       paced(),         naive(),           coalesced(),
-          shared(),       padded(),        ordered_variant(), realigned_variant(),
-          wide_variant(), unzip_variant(), zip_variant(),     cpu_naive(),
+  return {direct(),
+          paced(),
+          naive(),
+          coalesced(),
+          shared(),
+          padded(),
+          ordered_variant(),
+          packed_transpose_variant(),
+          realigned_variant(),
+          wide_variant(),
+          unzip_variant(),
+          zip_variant(),
+          cpu_naive(),
           cpu_blocked()};
 }
 

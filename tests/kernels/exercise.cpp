@@ -180,6 +180,7 @@ std::vector<VariantCase> variant_cases(bool on_gpu) {
   std::vector<VariantCase> cases;
   for (const MatrixOperation* operation : matrix_operations()) {
     if (operation == &solve_operation()) continue;  // It has a matrix to vary: see solve_cases.hpp.
+    if (operation == &permute_operation()) continue;  // It takes tensors: see permute_cases.hpp.
     for (const Variant& variant : operation->description().variants) {
       std::set<int> sizes;
       for (const std::string& dtype : operation->description().dtypes) {
