@@ -68,6 +68,7 @@ void print_text() {
       "default. `cublas` is for resident data.\n"
       "From `ordered` up, a search tries the sides that suit the element's size.\n"
       "`order` is 1 along the input, 2 along the output, 3 in bands, or 4 diagonally.\n"
+      "For permute, give --axes too. `kib` is the size of a tile, whose sides follow the shape.\n"
       "For solve, give --matrix, and just COUNT as the shape. A search tries the `vectors` that\n"
       "suit that count.\n");
 }

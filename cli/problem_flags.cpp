@@ -8,6 +8,7 @@
 #include "io/shape_list.hpp"
 #include "kernels/map/detail/operation.hpp"
 #include "kernels/operations.hpp"
+#include "kernels/permute/detail/layout.hpp"
 #include "kernels/solve/detail/operation.hpp"
 #include "kernels/solve/lu/files.hpp"
 #include "tilewright/error.hpp"
@@ -45,13 +46,14 @@ std::unique_ptr<MatrixOperation> FunctionFlags::load(int capability) const {
 void ProblemFlags::add_to(Command& command) {
   command.add(
       {{"op", &op,
-        "transpose, transpose-inplace, gemm, map, solve, a CUDA program's source or folder, or a "
-        "T1 "
-        "file for your own kernel"},
+        "transpose, transpose-inplace, permute, gemm, map, solve, a CUDA program's source or "
+        "folder, or a T1 file for your own kernel"},
        {"--shape", &shapes,
         "ROWSxCOLS, MxNxK for gemm, N for map, the number of right-hand sides for solve, or a T1 "
         "file's ProblemSize. One number gives a square. `tune` also takes lists and ranges: "
         "512x64,1024..8192"},
+       {"--axes", &axes,
+        "For permute: the input's axis for each of the output's, such as 2,0,1. Default: reversed"},
        {"--dtype", &dtypes,
         "u8, f16, bf16, f32 (the default), f32split, f64 or c128. `tune` takes a list"},
        {"--data", &data, "Where the matrices are: device, pinned or pageable"},
@@ -72,8 +74,8 @@ bool ProblemFlags::names_t1_file() const {
 }
 
 program::Spec ProblemFlags::program_spec() const {
-  if (!shapes.empty() || !dtypes.empty() || data || !limits.empty() || function.given() ||
-      matrix.given() || unchecked) {
+  if (!shapes.empty() || !axes.empty() || !dtypes.empty() || data || !limits.empty() ||
+      function.given() || matrix.given() || unchecked) {
     throw InputError(
         "a program makes its own data: leave out --shape, --dtype and the like, and put its "
         "arguments after --");
@@ -86,10 +88,21 @@ std::vector<Shape> ProblemFlags::shape_list(std::size_t sides) const {
   return parse_shapes(fmt::format("{}", fmt::join(shapes, ";")), sides);
 }
 
+std::vector<int> ProblemFlags::axis_list() const {
+  return axes.empty() ? std::vector<int>() : parse_axes(fmt::format("{}", fmt::join(axes, ",")));
+}
+
+std::optional<Shape> ProblemFlags::as_matrix(const Shape& shape) const {
+  if (op != permute_operation().name()) return std::nullopt;
+  return transposed_matrix(permute_operation().complete({.shape = shape, .axes = axis_list()}, {}));
+}
+
 std::vector<ProblemFlags> ProblemFlags::by_operation() const {
-  if (!names_t1_file() || shapes.empty()) return {*this};
+  const bool permutes = op == permute_operation().name();
+  if ((!names_t1_file() && !permutes) || shapes.empty()) return {*this};
   std::vector<ProblemFlags> all;
-  for (const Shape& shape : shape_list(T1File(*op).problem_size().size())) {
+  for (const Shape& shape :
+       shape_list(permutes ? axis_list().size() : T1File(*op).problem_size().size())) {
     all.emplace_back(*this).shapes = {format_shape(shape)};
     all.back().own_operation_.reset();
   }
@@ -110,8 +123,8 @@ const UserKernel* ProblemFlags::user_kernel() const {
 const Operation& ProblemFlags::operation(const DeviceInfo& device) const {
   if (!op)
     throw InputError(
-        "no operation was named: add transpose, transpose-inplace, gemm, map, solve, a T1 file or "
-        "a program");
+        "no operation was named: add transpose, transpose-inplace, permute, gemm, map, solve, a "
+        "T1 file or a program");
   if (names_program()) {
     if (own_operation_) return *own_operation_;
     program::Spec spec = program_spec();
@@ -134,8 +147,14 @@ const Operation& ProblemFlags::operation(const DeviceInfo& device) const {
     throw InputError("--function, --arg and --sample are for map alone: leave them out");
   if (matrix.given() && *op != solve_operation().name())
     throw InputError("--matrix and the flags for factors are for solve alone: leave them out");
+  if (!axes.empty() && *op != permute_operation().name())
+    throw InputError("--axes is for permute alone: leave it out");
   if (unchecked && !names_t1_file())
     throw InputError("--unchecked is for a T1 file alone: leave it out");
+  if (*op == permute_operation().name() &&
+      std::ranges::all_of(shape_list(axis_list().size()),
+                          [&](const Shape& shape) { return as_matrix(shape).has_value(); }))
+    return transpose_operation();
   if (matrix.given() && !own_operation_) {
     sparse::System system = matrix.read();
     own_operation_ = std::make_shared<detail::SolveOperation>(std::move(system.lu), system.label);
@@ -168,9 +187,12 @@ std::vector<Problem> ProblemFlags::problems(const DeviceInfo& device,
   const Operation& own = operation(device);
   Problem asked = {.op = own.name()};
   if (names_program()) return {own.complete(asked, device)};
+  if (&own == &permute_operation()) asked.axes = axis_list();
   // A solve takes its other dimensions from its matrix, so 1,64,4096 means three problems.
-  const std::size_t sides =
-      op == solve_operation().name() ? 1 : own.complete(asked, device).shape.size();
+  const std::size_t sides = op == solve_operation().name() ? 1
+                            : op == permute_operation().name()
+                                ? axis_list().size()
+                                : own.complete(asked, device).shape.size();
   if (!limits.empty() || selection.values.contains("streams")) asked.data = Place::pinned;
   if (data) asked.data = parse_place(*data);
 
@@ -184,7 +206,9 @@ std::vector<Problem> ProblemFlags::problems(const DeviceInfo& device,
   for (const std::string& dtype : dtypes.empty() ? std::vector<std::string>(1) : items(dtypes)) {
     for (const Shape& shape : shape_list(sides)) {
       asked.dtype = dtype;
-      asked.shape = shape;
+      asked.shape = &own == &transpose_operation() && !shape.empty()
+                        ? as_matrix(shape).value_or(shape)
+                        : shape;
       Problem problem = own.complete(asked, device);
       for (const std::optional<std::size_t>& size : sizes) {
         problem.memory_limit = size;

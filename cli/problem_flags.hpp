@@ -26,6 +26,7 @@ struct FunctionFlags {
 struct ProblemFlags {
   Text op;
   std::vector<std::string> shapes;
+  std::vector<std::string> axes;
   std::vector<std::string> dtypes;
   Text data;
   std::vector<std::string> limits;
@@ -37,8 +38,8 @@ struct ProblemFlags {
 
   void add_to(Command& command);
   bool given() const {
-    return !shapes.empty() || !dtypes.empty() || data || !limits.empty() || function.given() ||
-           matrix.given() || program.given() || unchecked;
+    return !shapes.empty() || !axes.empty() || !dtypes.empty() || data || !limits.empty() ||
+           function.given() || matrix.given() || program.given() || unchecked;
   }
   Option unchecked_option();
   const Operation& operation(const DeviceInfo& device) const;
@@ -58,6 +59,10 @@ struct ProblemFlags {
 
  private:
   bool names_t1_file() const;
+  std::vector<int> axis_list() const;
+  /// For `permute`: the matrix, if that shape's axes merge into a transpose. The library runs such
+  /// a call as one, so it is tuned as one.
+  std::optional<Shape> as_matrix(const Shape& shape) const;
   /// Returns one empty shape if none was given.
   std::vector<Shape> shape_list(std::size_t sides) const;
 

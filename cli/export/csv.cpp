@@ -25,7 +25,7 @@ std::string to_csv(const Store& store) {
     const auto energy = entry.metrics.find(metric::energy);
     csv += fmt::format(
         "{},{},{},{},{},{},{},{},{},{},{},{},{},{},{},{}\r\n", csv_cell(store.device.name),
-        csv_cell(problem.op), csv_cell(problem.dtype), format_shape(problem.shape),
+        csv_cell(problem.op), csv_cell(problem.dtype), csv_cell(format_shape_and_axes(problem)),
         to_string(problem.data), problem.memory_limit ? std::to_string(*problem.memory_limit) : "",
         csv_cell(entry.config.variant), csv_cell(format_values(entry.config)),
         entry.timing.median_ms, entry.timing.low_ms, entry.timing.high_ms, entry.peak_bytes,

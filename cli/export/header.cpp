@@ -183,6 +183,10 @@ std::string to_header(const std::vector<Store>& stores, const Staleness& is_stal
   bool holds_any = false;
   for (Store& store : of_kernels) {
     std::erase_if(store.entries, [&](const Entry& entry) {
+      if (!entry.problem.axes.empty()) {
+        why_left_out = "a header cannot hold the axes of a permute: use --format json";
+        return true;
+      }
       // A program or a callable launches its kernels itself, so a header has nothing to give it.
       const bool is_kernel = !entry.problem.is_users() || entry.dimensions;
       if (is_kernel && entry.problem.objective == objective) return false;
