@@ -8,8 +8,8 @@ add_custom_target(tilewright_commit
   VERBATIM)
 
 add_executable(tilewright-bench
-  cases.cpp cusparse.cpp errors.cpp main.cpp peers.cpp random_shapes.cpp rows.cpp runner.cpp
-  ${commit_source})
+  cases.cpp cusparse.cpp errors.cpp main.cpp peers.cpp permutations.cpp random_shapes.cpp rows.cpp
+  runner.cpp ${commit_source})
 tilewright_layer(tilewright-bench)
 add_dependencies(tilewright-bench tilewright_commit)
 target_link_libraries(tilewright-bench

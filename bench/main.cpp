@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <cstdio>
 #include <deque>
+#include <ranges>
 
 #include "bench/cases.hpp"
 #include "bench/commit.hpp"
+#include "bench/permutations.hpp"
 #include "bench/random_shapes.hpp"
 #include "bench/runner.hpp"
 #include "kernels/operations.hpp"
@@ -29,8 +31,15 @@ struct Flags {
   std::string matrix;
   std::string transposes_seed;
   std::string gemms_seed;
+  std::string permutations;
+  std::string permutes_seed;
   std::string min_time = "0.5";
   std::vector<std::string> rest;  ///< Google Benchmark's own.
+
+  bool has_untuned_cases() const {
+    return !transposes_seed.empty() || !gemms_seed.empty() || !permutations.empty() ||
+           !permutes_seed.empty();
+  }
 };
 
 /// Nothing if the user only asked for help.
@@ -55,6 +64,13 @@ std::optional<Flags> parse(int argc, char** argv) {
       ->excludes("--winners");
   app.add_option("--random-gemms", flags.gemms_seed,
                  "The same for 20 products of each type, which are timed beside cuBLAS")
+      ->excludes("--winners");
+  app.add_option("--random-permutes", flags.permutes_seed,
+                 "A seed for 30 permutations of 3 to 6 axes, which are timed beside a copy")
+      ->excludes("--winners");
+  app.add_option("--permutations", flags.permutations,
+                 "The same for a table of your own, with the columns shape, axes and dtype. "
+                 "Without a dtype, they are f32")
       ->excludes("--winners");
   app.add_option("--benchmark_min_time", flags.min_time, "Wall time to sample each row for");
   app.allow_extras();
@@ -89,7 +105,7 @@ std::vector<Problem> all_cases(const Flags& flags, const detail::SolveOperation&
   std::vector<Problem> cases;
   if (!flags.winners.empty()) {
     cases = cases_of(load_store(flags.winners), system, device);
-  } else if (flags.t1_files.empty() && flags.transposes_seed.empty() && flags.gemms_seed.empty()) {
+  } else if (flags.t1_files.empty() && !flags.has_untuned_cases()) {
     cases = standard_cases();
     for (const Index count : {1, 64, 4096})
       cases.push_back(system.complete({.op = system.name(), .shape = {count}}, device));
@@ -154,7 +170,12 @@ int run(int argc, char** argv) {
     std::ranges::copy(random_gemms(parse_integer(flags->gemms_seed)),
                       std::back_inserter(random_cases));
   }
-  for (const Problem& problem : random_cases) {
+  // Each group gets a mean of its own.
+  std::vector<std::vector<Problem>> groups = {random_cases};
+  if (!flags->permutations.empty()) groups.push_back(read_permutations(flags->permutations));
+  if (!flags->permutes_seed.empty())
+    groups.push_back(random_permutes(parse_integer(flags->permutes_seed)));
+  for (const Problem& problem : std::views::join(groups)) {
     register_rows(runner, find_matrix_operation(problem.op), problem,
                   rows_beside_a_peer(problem, ladder.is_gpu()));
   }
@@ -165,7 +186,7 @@ int run(int argc, char** argv) {
   benchmark::AddCustomContext("toolchain", device.toolchain());
   benchmark::RunSpecifiedBenchmarks();
   benchmark::Shutdown();
-  print_speed_ratios(runner, random_cases);
+  for (const std::vector<Problem>& group : groups) print_speed_ratios(runner, group);
   return runner.failed() ? 1 : 0;
 }
 

@@ -55,13 +55,27 @@ Run call_map(Context& context, const Arguments& x, OptionalStream stream) {
 
 using PublicCall = std::function<Run(Context&, const Arguments&, OptionalStream)>;
 
+PublicCall permute_call(const Problem& problem) {
+  Shape permuted;
+  for (const int axis : problem.axes) permuted.push_back(problem.shape[axis]);
+  return [problem, permuted](Context& context, const Arguments& x, OptionalStream stream) {
+    Run run;
+    with_element(x.output().type.bytes, [&]<class T>(T) {
+      run = permute<T>(context, {static_cast<const T*>(x[0].data), problem.shape},
+                       {static_cast<T*>(x.output().data), permuted}, problem.axes, {stream});
+    });
+    return run;
+  };
+}
+
 /// The operation's public call, just as a user's program makes it.
-PublicCall public_call(const Operation& operation, const std::string& dtype) {
+PublicCall public_call(const Operation& operation, const Problem& problem) {
+  if (&operation == &permute_operation()) return permute_call(problem);
   if (&operation == &transpose_operation()) return call_transpose;
   if (&operation == &transpose_inplace_operation()) return call_transpose_inplace;
   if (&operation == &map_operation()) return call_map;
   if (&operation == &gemm_operation()) {
-    return [dtype](Context& context, const Arguments& x, OptionalStream stream) {
+    return [dtype = problem.dtype](Context& context, const Arguments& x, OptionalStream stream) {
       return call_gemm(context, x, dtype, stream);
     };
   }
@@ -86,7 +100,7 @@ Contender library_call(const Setting& setting) {
                                                .own_kernels_only = true});
   const auto run = std::make_shared<Run>();
   const Job job = [context, run, &x = setting.matrices().arguments(),
-                   call = public_call(setting.operation, problem.dtype)](Stream& stream) {
+                   call = public_call(setting.operation, problem)](Stream& stream) {
     *run = call(*context, x, stream.handle());
   };
   return {job, [run] { return std::string(run->variant); }, [run] { return run->peak_bytes; }};
