@@ -147,8 +147,13 @@ Explanation FileJob::explain() const {
   const std::size_t limit = device_limit();
   const std::vector<NamedStore> stores = load_stores(context_.configs, device());
   const auto explained = [&](const Arguments& shapes, bool reads_output) {
-    const Problem problem = {operation_->name(), dtype_, operation_->shape_of(shapes),
-                             limit == 0 ? Place::device : Place::pinned, limit};
+    const Problem problem = {operation_->name(),
+                             dtype_,
+                             operation_->shape_of(shapes),
+                             limit == 0 ? Place::device : Place::pinned,
+                             limit,
+                             Objective::time,
+                             operation_->axes_of(shapes)};
     return tilewright::explain(*operation_, problem,
                                look_up(stores, *operation_, problem, device(), limit).config,
                                reads_output);

@@ -9,6 +9,7 @@
 #include "device/host_threads.hpp"
 #include "io/stopwatch.hpp"
 #include "runtime/streaming/pipeline.hpp"
+#include "runtime/streaming/rectangles.hpp"
 
 namespace tilewright {
 namespace {
@@ -40,14 +41,34 @@ void read_in_bands(const FileMatrix& matrix, const FileMatrix::Part& whole,
   for (std::future<void>& other : others) other.get();
 }
 
+/// Calls `move` on each run of a box that is contiguous in its file, which is seen as one row.
+void for_each_run(const BoxTransfer& transfer, Index element_bytes,
+                  const std::function<void(const FileMatrix::Part&)>& move) {
+  for_each_rectangle(transfer.box, RowAxis::next, [&](const Rectangle& part) {
+    for (Index row = 0; row < part.rows; ++row) {
+      const Index in_slot = part.slot_offset + row * part.slot_stride;
+      move({0, transfer.offset + part.array_offset + row * part.array_stride, 1, part.cols,
+            static_cast<std::byte*>(transfer.slot) + in_slot * element_bytes, part.cols});
+    }
+  });
+}
+
+/// How many bytes of a tile of the output are contiguous on the disk.
+std::size_t written_run_bytes(const Pass& pass) {
+  const ArrayArgument tile = pass.plan->tile_shapes().output();
+  if (!tile.is_tensor()) return run_bytes(pass.target, tile);
+  const Tensor box = {tile.tensor.rank, tile.tensor.shape,
+                      pass.arguments().output().tensor.strides};
+  return first_rectangle(box, RowAxis::next).cols * pass.target.element_bytes;
+}
+
 class FileTransport final : public Transport {
  public:
   FileTransport(const Pass& pass, Writeback writeback, Device& host, Meter& meter,
                 const FileMatrix::Moved& moved)
       : pass_(pass), meter_(meter), moved_(moved) {
     // Short runs share their pages with other tiles, and those pages would be written many times.
-    if (writeback == Writeback::eager &&
-        run_bytes(pass.target, pass.plan->tile_shapes().output()) >= long_run)
+    if (writeback == Writeback::eager && written_run_bytes(pass) >= long_run)
       writeback_ = host.create_stream("tilewright writeback");
   }
 
@@ -64,6 +85,27 @@ class FileTransport final : public Transport {
       stream.call([this, tile = part(transfer)] {
         pass_.target.write(tile, moved_);
         flush_behind(tile.rows * tile.cols * pass_.target.element_bytes);
+      });
+    });
+  }
+
+  void upload_box(const BoxTransfer& transfer, Stream& stream) override {
+    meter_.time(Stage::upload, transfer.box.elements(), stream, [&] {
+      stream.call([this, transfer] {
+        const FileMatrix& source = pass_.sources[transfer.argument];
+        for_each_run(transfer, source.element_bytes,
+                     [&](const FileMatrix::Part& run) { source.read(run, moved_); });
+      });
+    });
+  }
+
+  void download_box(const BoxTransfer& transfer, Stream& stream) override {
+    meter_.time(Stage::download, transfer.box.elements(), stream, [&] {
+      stream.call([this, transfer] {
+        const FileMatrix& target = pass_.target;
+        for_each_run(transfer, target.element_bytes,
+                     [&](const FileMatrix::Part& run) { target.write(run, moved_); });
+        flush_behind(transfer.box.elements() * target.element_bytes);
       });
     });
   }

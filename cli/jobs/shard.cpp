@@ -17,7 +17,7 @@ class Distributor final : public StepSink {
   Distributor(const Plan& plan, std::vector<StepSink*> sinks)
       : output_(plan.budget().arguments.output_index()),
         block_(plan.tile_shapes().output()),
-        count_(tile_count(plan.budget().arguments.output(), block_.rows, block_.cols)),
+        count_(plan.output_blocks()),
         sinks_(std::move(sinks)),
         blocks_(sinks_.size()) {}
 
@@ -117,10 +117,8 @@ std::vector<ShardSize> shard_sizes_of(const Plan& plan, int ranks, bool reads_ou
                                       const StoredBytes& stored) {
   if (ranks == 1 &&
       stored.empty()) {  // There may be millions of steps, and the plan knows their sum.
-    const Matrix block = plan.tile_shapes().output();
     const Traffic all = plan.traffic(reads_output);
-    return {{tile_count(plan.budget().arguments.output(), block.rows, block.cols), all.bytes_up,
-             all.bytes_down}};
+    return {{plan.output_blocks(), all.bytes_up, all.bytes_down}};
   }
   std::vector<ByteCount> counts(ranks, ByteCount(plan, stored));
   std::vector<StepSink*> sinks(ranks);

@@ -24,6 +24,7 @@ class PlanShard final : public Plan {
   std::vector<std::size_t> slot_bytes() const override { return whole_.slot_bytes(); }
   Traffic traffic(bool reads_output) const override;
   Arguments tile_shapes() const override { return whole_.tile_shapes(); }
+  Index output_blocks() const override { return whole_.output_blocks(); }
   double work_in(const Arguments& arguments) const override { return whole_.work_in(arguments); }
   bool reduces() const override { return whole_.reduces(); }
   std::string describe() const override { return whole_.describe(); }
