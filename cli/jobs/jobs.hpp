@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "cli/jobs/file_job.hpp"
 #include "kernels/map/detail/function.hpp"
@@ -12,8 +13,10 @@
 
 namespace tilewright {
 
-/// The output is in C order, with the input's type. `in_place` says that it is the input.
-void plan_transpose(FileJob& job, const std::filesystem::path& input, bool in_place);
+/// The output is in C order, with the input's type. `in_place` says that it is the input. `axes`
+/// have the meaning of NumPy's `transpose`, so none reverse them all.
+void plan_transpose(FileJob& job, const std::filesystem::path& input, bool in_place,
+                    const std::vector<int>& axes = {});
 
 /// As NumPy's `@`, for vectors and matrices of any float types. Unless beta is 0, the output's file
 /// holds the C to add to.

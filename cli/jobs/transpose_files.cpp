@@ -6,6 +6,7 @@
 
 #include "cli/jobs/jobs.hpp"
 #include "cli/jobs/panel_plan.hpp"
+#include "cli/jobs/permute_files.hpp"
 #include "kernels/operations.hpp"
 #include "kernels/transpose/detail/plan.hpp"
 #include "tilewright/error.hpp"
@@ -87,26 +88,28 @@ void add_transpose_passes(FileJob& job, FileMatrix from, const FileMatrix& to) {
 
 }  // namespace
 
-void plan_transpose(FileJob& job, const std::filesystem::path& input, bool in_place) {
+void plan_transpose(FileJob& job, const std::filesystem::path& input, bool in_place,
+                    const std::vector<int>& axes) {
   const NpyFile& array = in_place ? job.open_output() : job.open(input);
   if (!in_place) job.protect(input, "give it another name, or use --in-place");
   const Shape& shape = array.header.shape;
   const Index bytes = array.header.type.bytes;
-  if (shape.size() > 2) {
-    throw InputError(fmt::format("{} has {} dimensions ({}): reshape it to a matrix", array.name,
-                                 shape.size(), format_shape(shape)));
-  }
+  const AxisOrder order = checked_axes(axes, shape.size());
   if (bytes > largest_element)
     throw InputError(array.name + " has elements over the limit of 1 GiB");
-  const NpyHeader result = {array.header.type, false, {shape.rbegin(), shape.rend()}};
+  NpyHeader result = {array.header.type, false, {}};
+  for (const int axis : order) result.shape.push_back(shape[axis]);
 
-  // In Fortran order, or with one row or column, the bytes already lie as the transpose's will.
-  if (shape.size() == 2 && !array.header.fortran_order && std::ranges::min(shape) > 1 &&
-      bytes > 0) {
-    add_transpose_passes(job, matrix_in(array, dense(shape[0], shape[1]), bytes),
-                         job.output(result, dense(shape[1], shape[0]), bytes));
-    return;
+  if (result.data_bytes() > 0) {
+    const PermuteParams params = permutation_of(array.header, order);
+    if (const auto matrices = as_transpose(params)) {
+      add_transpose_passes(job, matrix_in(array, matrices->first, bytes),
+                           job.output(result, matrices->second, bytes));
+      return;
+    }
+    if (params.rank > 1) return add_permute_pass(job, array, params, result);
   }
+  // With one axis left after merging, the bytes already lie as the result's will.
   const Matrix flat = dense(1, static_cast<Index>(result.data_bytes()));
   const FileMatrix to = job.output(result, flat, 1);
   if (flat.cols > 0)

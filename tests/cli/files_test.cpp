@@ -85,7 +85,7 @@ TEST(FileSafety, AFailureLeavesEveryFileAsItWas) {
         {"transpose short.npy --in-place", "cut short"},
         {"transpose text.npy out.npy", "cannot read text.npy"},
         {"transpose absent.npy out.npy", "absent.npy"},
-        {"transpose cube.npy out.npy", "3 dimensions"},
+        {"transpose cube.npy out.npy --axes 0,1", "each of its 3 axes"},
         {"transpose a.npy a.npy", "--in-place"},
         {"transpose a.npy link.npy", "also an input"},
         {"transpose a.npy", "IN.npy OUT.npy"},

@@ -61,8 +61,10 @@ double PermutePlan::work_in(const Arguments& arguments) const {
 }
 
 std::string PermutePlan::describe() const {
-  return fmt::format("{} tiles of {}", output_blocks(),
-                     fmt::join(std::span(tile_.shape).first(tile_.rank), "x"));
+  const auto order = argument(output).tensor.memory_order();
+  return fmt::format("{} tiles of {}, to the axes {}", output_blocks(),
+                     fmt::join(std::span(tile_.shape).first(tile_.rank), "x"),
+                     fmt::join(order.rend() - tile_.rank, order.rend(), ","));
 }
 
 void PermutePlan::walk(StepSink& sink, bool /*reads_output*/) const {
