@@ -43,6 +43,7 @@ add_executable(tilewright-emulated-tests
   emulator/emulator_test.cpp
   emulator/fibre.cpp
   emulator/scheduler.cpp
+  kernels/emulated_permute_test.cpp
   kernels/emulated_solve_test.cpp
   kernels/emulated_test.cpp)
 list(JOIN CMAKE_CXX_COMPILER_LAUNCHER " " launcher)

@@ -6,8 +6,7 @@
 // the shape, and nothing has to be shifted. Each thread then gathers an aligned word of the output.
 //
 // The elements of a row must be adjacent, in both tensors.
-#include "kernels/permute/detail/tile.cuh"
-#include "kernels/permute/detail/vector_copy.cuh"
+#include "kernels/permute/detail/packed_rows.cuh"
 
 #if ELEMENT_BYTES < 4
 using Word = unsigned;
@@ -16,116 +15,72 @@ using Word = Element;
 #endif
 constexpr int per_word = sizeof(Word) / ELEMENT_BYTES;
 
-/// The vectors at the input's two ends may reach outside its allocation. So the elements in those
-/// are loaded one by one, and taken off their row.
-__device__ __forceinline__ void load_outside_vectors(const TileParams& params, TileRow& row) {
-  const int access = params.in_rows.access_bytes;
-  const auto copy = [&](int begin, int end) {
-#pragma unroll 1
-    for (int at = begin; at < end; at += ELEMENT_BYTES)
-      shared_at<Element>(row.shared + at) =
-          *reinterpret_cast<const Element*>(params.in + row.offset + at);
-  };
-  int begin = row.lead * ELEMENT_BYTES;
-  int end = begin + row.length * ELEMENT_BYTES;
-  if (row.length > 0 && row.offset < params.in_begin) {
-    copy(begin, end < access ? end : access);
-    row.offset += access;
-    row.shared += access;
-    begin = 0;
-    end -= access;
-  }
-  const int last = (end - 1) & -access;
-  if (end > begin && row.offset + last + access > params.in_end) {
-    copy(last > begin ? last : begin, end);
-    end = last;
-  }
-  row.lead = 0;
-  row.length = end > begin ? end / ELEMENT_BYTES : 0;
-}
-
-template <class Access>
-__device__ __forceinline__ void load(const TileParams& params, const TileTables& tables) {
-  constexpr int per_access = sizeof(Access) / ELEMENT_BYTES;
-  const TileRows& rows = params.in_rows;
-  const RowWalk walk(rows);
-  const int end = rows.length + per_access - 1;
-  for (int column = walk.lane * per_access; column < end; column += rows.lanes.value * per_access) {
-    const unsigned char* const from = params.in + column * ELEMENT_BYTES;
-#pragma unroll 4
-    for (int i = walk.first_row; i < rows.count; i += rows.rows_per_pass) {
-      const TileRow row = tables.in_rows[i];
-      if (column >= row.length) continue;
-      copy_async(shared_at<Access>(row.shared + column * ELEMENT_BYTES),
-                 *reinterpret_cast<const Access*>(from + row.offset));
-    }
-  }
-}
-
 #if ELEMENT_BYTES < 4
-/// Where one thread finds the elements of its word, in any row of the output.
-///
-/// A row that starts `lead` elements past a word moves all words back by as many columns, so a word
-/// takes its elements from the thread's own columns or from those just before them. Lanes whose
-/// loads would meet in a bank take their elements in rotated orders, and rotate the word back.
-struct Gather {
-  int own[per_word];
-  int before[per_word];
-  int rotation;
 
-  __device__ __forceinline__ Gather(const TileParams& params, const TileTables& tables, int lane)
+/// Gathers the same word of any output row from shared memory. Lanes whose loads would meet in a
+/// bank take their elements in rotated orders, and rotate the word back.
+struct Gather {
+  static constexpr int bits = 8 * ELEMENT_BYTES;
+
+  int offsets[per_word];
+  unsigned rotation;
+
+  __device__ Gather(const TileParams& params, const TileTables& tables, unsigned lane)
       : rotation((lane >> params.rotation_shift) % per_word) {
-    const int last = params.out_rows.segment_length - 1;
-    const auto offset_of = [&](int column) {
-      return tables.columns[column < 0 ? 0 : column < last ? column : last];
-    };
+    const unsigned last = params.out_rows.segment_length - 1;
 #pragma unroll
     for (int i = 0; i < per_word; ++i) {
-      own[i] = offset_of(lane * per_word + (i + rotation) % per_word);
-      before[i] = offset_of((lane - 1) * per_word + (i + rotation) % per_word);
+      const unsigned column = lane * per_word + (i + rotation) % per_word;
+      offsets[i] = tables.columns[column < last ? column : last];
     }
   }
 
-  __device__ __forceinline__ unsigned operator()(int row, int lead) const {
-    unsigned parts[per_word];
+  __device__ __forceinline__ Word operator()(int row) const {
+    Word word = 0;
 #pragma unroll
-    for (int i = 0; i < per_word; ++i) {
-      const bool is_own = lead < per_word - (i + rotation) % per_word;
-      parts[i] = shared_at<Element>(row + (is_own ? own[i] : before[i]));
-    }
-    unsigned word = parts[0];
-#pragma unroll
-    for (int i = 1; i < per_word; ++i) word += parts[i] << (32 / per_word * i);
-    return __funnelshift_r(word, word, -(rotation + lead) * (32 / per_word));
+    for (int i = 0; i < per_word; ++i)
+      word += Word{shared_at<Element>(row + offsets[i])} << bits * i;
+    return __funnelshift_r(word, word, -rotation * bits);
   }
 };
-#endif
 
-/// Unless the rows are `Skewed`, all have one lead, and the compiler hoists what follows from it.
+/// From here on, a row's `offset` is that of its first whole word, and its `lead` counts its own
+/// elements before that.
+__device__ inline void start_at_whole_word(TileRow& row) {
+  if (row.lead == 0) return;
+  row.offset += sizeof(Word);
+  row.lead = per_word - row.lead;
+}
+
+/// If rows are `Skewed`, a thread gets the bytes that it lacks from the next lane, by a shuffle and
+/// a funnel shift. A warp's last lane is then only a halo: it repeats the next warp's first.
 template <bool Skewed>
-__device__ __forceinline__ void store(const TileParams& params, const TileTables& tables) {
+__device__ __forceinline__ void store_rows(const TileParams& params, const TileTables& tables) {
   const TileRows& rows = params.out_rows;
-  const RowWalk walk(rows);
-  const int first_lead = tables.out_rows[0].lead;
-  unsigned char* const to = params.out + walk.lane * sizeof(Word);
-#if ELEMENT_BYTES < 4
+  const RowWalk walk(rows, Skewed ? threadIdx.x - threadIdx.x / warp_size : threadIdx.x);
   const Gather gather(params, tables, walk.lane);
-#else
-  const int own_column = walk.lane - first_lead;
-  const int own = unsigned(own_column) < rows.segment_length ? tables.columns[own_column] : 0;
-#endif
-#pragma unroll 4
-  for (int i = walk.first_row; i < rows.count; i += rows.rows_per_pass) {
-    const TileRow row = tables.out_rows[i];
-    const int lead = Skewed ? row.lead : first_lead;
-    const int column = walk.lane * per_word - lead;
-    if (column < 0 || column + per_word > row.length) continue;
-#if ELEMENT_BYTES < 4
-    const Word word = gather(row.shared, lead);
-#else
-    const Word word = shared_at<Word>(row.shared + (Skewed ? tables.columns[column] : own));
-#endif
-    *reinterpret_cast<Word*>(to + row.offset) = word;
+  const unsigned column = walk.lane * per_word;
+  const bool is_halo = Skewed && threadIdx.x % warp_size == warp_size - 1;
+  const unsigned end = is_halo ? TileCorner::whole : column + per_word;
+  unsigned char* const to = params.out + column * ELEMENT_BYTES;
+#pragma unroll 1
+  for (int done = 0; done < rows.count; done += batch * rows.rows_per_pass) {
+    TileRow row[batch];
+    Word word[batch];
+    read_batch(row, tables.out_rows, rows, walk.first_row + done);
+    // A thread that is past the end of a row gathers from anywhere, which spares it a branch.
+#pragma unroll
+    for (int k = 0; k < batch; ++k)
+      word[k] = gather(column < row[k].length ? row[k].shared : params.tile_at);
+#pragma unroll
+    for (int k = 0; k < batch; ++k) {
+      const unsigned lead = Skewed ? row[k].lead : 0;
+      if constexpr (Skewed) {
+        const Word next = __shfl_down_sync(0xffffffff, word[k], 1);
+        word[k] = __funnelshift_r(word[k], next, lead * Gather::bits);
+      }
+      if (lead + end <= row[k].length) *reinterpret_cast<Word*>(to + row[k].offset) = word[k];
+    }
   }
 }
 
@@ -136,40 +91,68 @@ __device__ __forceinline__ void store_ends(const TileParams& params, const TileT
   const bool at_end = threadIdx.x % lanes >= per_word;
   for (int i = threadIdx.x / lanes; i < params.out_rows.count; i += THREADS / lanes) {
     const TileRow row = tables.out_rows[i];
-    const int word = at_end ? (row.lead + row.length) / per_word : 0;
-    const int column = word * per_word + place - row.lead;
-    const bool is_partial = at_end ? word > 0 || row.lead == 0 : row.lead > 0;
-    if (is_partial && column >= 0 && column < row.length) {
-      reinterpret_cast<Element*>(params.out + row.offset)[row.lead + column] =
+    const int in_words = (row.length - row.lead) & -per_word;
+    const int column = at_end ? row.lead + in_words + place : place;
+    if (column < row.length && (at_end ? in_words >= 0 : column < row.lead)) {
+      reinterpret_cast<Element*>(params.out + row.offset)[column - row.lead] =
           shared_at<Element>(row.shared + tables.columns[column]);
     }
   }
 }
 
-extern "C" __global__ void __launch_bounds__(THREADS) permute_packed(const TileParams params) {
-  const TileCorner corner(params);
-  const TileTables tables(params);
-  const int access = params.in_rows.access_bytes;
-  const int origin =
-      params.tile_at + (tilewright::bytes_past(params.in + corner.in, 16) & (access - 1));
-  for (int i = threadIdx.x; i < params.in_rows.count; i += THREADS) {
-    TileRow row = locate_row(params.in_rows, i, corner, params.in, corner.in, origin);
-    row.shared -= row.lead * ELEMENT_BYTES;
-    load_outside_vectors(params, row);
-    tables.in_rows[i] = row;
+#else
+
+__device__ inline void start_at_whole_word(TileRow&) {}
+__device__ inline void store_ends(const TileParams&, const TileTables&) {}
+
+/// If rows are `Skewed`, the lanes move back to the start of each row's first sector, so that no
+/// two warps write parts of one sector.
+template <bool Skewed>
+__device__ __forceinline__ void store_rows(const TileParams& params, const TileTables& tables) {
+  const TileRows& rows = params.out_rows;
+  const RowWalk walk(rows, threadIdx.x);
+  const unsigned last = rows.segment_length - 1;
+  unsigned char* const to = params.out + walk.lane * ELEMENT_BYTES;
+#pragma unroll 1
+  for (int first = walk.first_row; first < rows.count; first += batch * rows.rows_per_pass) {
+    TileRow row[batch];
+    Word word[batch];
+    bool inside[batch];
+    read_batch(row, tables.out_rows, rows, first);
+    // A thread that is outside a row loads from anywhere, which spares it a branch.
+#pragma unroll
+    for (int k = 0; k < batch; ++k) {
+      const unsigned column = walk.lane - (Skewed ? row[k].lead : 0);
+      inside[k] = column < row[k].length;
+      word[k] = shared_at<Word>((inside[k] ? row[k].shared : params.tile_at) +
+                                tables.columns[column < last ? column : last]);
+    }
+#pragma unroll
+    for (int k = 0; k < batch; ++k) {
+      if (inside[k]) *reinterpret_cast<Word*>(to + row[k].offset) = word[k];
+    }
   }
+}
+
+#endif
+
+extern "C" __global__ void __launch_bounds__(THREADS) permute_packed(const TileParams params) {
+  const TileTables tables(params);
+  tables.fill_rows(
+      params, [&](TileRow& row) { cover_with_accesses(params, row); },
+      [](TileRow& row) { start_at_whole_word(row); });
   __syncthreads();
 
   // Padding by whole vectors reaches only every fourth bank. Where the gathers of small elements
   // would suffer from that, the host asks for loads of words, and pads by those.
-  if (per_word > 1 && access == sizeof(Word)) {
-    load<Word>(params, tables);
+  if (per_word > 1 && params.in_rows.access_bytes == sizeof(Word)) {
+    load_rows<Word>(params, tables);
   } else {
-    load<Vector>(params, tables);
+    load_rows<Vector>(params, tables);
   }
-  tables.fill_for_output(params, corner, origin);
+  tables.fill_columns(params);  // While the loads are in flight.
   cp_async_wait_block();
 
-  params.out_rows.skewed ? store<true>(params, tables) : store<false>(params, tables);
-  if (per_word > 1 && params.has_partial_words) store_ends(params, tables);
+  params.out_rows.skewed ? store_rows<true>(params, tables) : store_rows<false>(params, tables);
+  if (params.has_partial_words) store_ends(params, tables);
 }

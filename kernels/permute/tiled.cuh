@@ -9,7 +9,7 @@
 
 __device__ __forceinline__ void load(const TileParams& params, const TileTables& tables) {
   const TileRows& rows = params.in_rows;
-  const RowWalk walk(rows);
+  const RowWalk walk(rows, threadIdx.x);
   for (int column = walk.lane; column < rows.length; column += THREADS) {
     const unsigned char* const from = params.in + column * rows.step;
 #pragma unroll 4
@@ -24,7 +24,7 @@ __device__ __forceinline__ void load(const TileParams& params, const TileTables&
 
 __device__ __forceinline__ void store(const TileParams& params, const TileTables& tables) {
   const TileRows& rows = params.out_rows;
-  const RowWalk walk(rows);
+  const RowWalk walk(rows, threadIdx.x);
   const int column = tables.columns[walk.lane];
   unsigned char* const to = params.out + walk.lane * rows.step;
 #pragma unroll 4
@@ -36,14 +36,13 @@ __device__ __forceinline__ void store(const TileParams& params, const TileTables
 }
 
 extern "C" __global__ void __launch_bounds__(THREADS) permute_tiled(const TileParams params) {
-  const TileCorner corner(params);
   const TileTables tables(params);
-  for (int i = threadIdx.x; i < params.in_rows.count; i += THREADS)
-    tables.in_rows[i] = locate_row(params.in_rows, i, corner, params.in, corner.in, params.tile_at);
+  tables.fill_rows(
+      params, [](TileRow&) {}, [](TileRow&) {});
   __syncthreads();
 
   load(params, tables);
-  tables.fill_for_output(params, corner, params.tile_at);  // While the loads are in flight.
+  tables.fill_columns(params);  // While the loads are in flight.
   cp_async_wait_block();
   store(params, tables);
 }

@@ -12,7 +12,7 @@ namespace tilewright {
 namespace {
 
 constexpr int vector_bytes = 16;
-constexpr Index least_vector_row = 128;  // Bytes. Reading shorter ones wastes DRAM's bursts.
+constexpr Index least_vector_row = 512;  // Bytes. Shorter rows are faster in tiles.
 
 bool is_whole_warps(const Config& config, int /*bytes*/) {
   return config["threads"] % warp_size == 0;
@@ -51,7 +51,7 @@ Variant rows() {
   return {.name = "rows",
           .summary = "copies rows 16 bytes at a time. For aligned rows that stay innermost",
           .file = "kernels/permute/rows.cuh",
-          .parameters = {{"threads", {256, 128, 512}}, {"vectors", {2, 1, 4}}},
+          .parameters = {{"threads", {256, 128, 512}}, {"vectors", {1, 2, 4}}},
           .constraint = [](const Config& config, int) { return config["vectors"] <= 8; },
           .applies = has_vector_rows,
           .kernel = "permute_rows",
@@ -100,7 +100,7 @@ Variant on_tiles(const std::string& name) {
   return {.name = name,
           .summary = {},
           .file = "kernels/permute/" + name + ".cuh",
-          .parameters = {{"kib", {32, 16, 48}}, {"threads", {256, 128, 512}}},
+          .parameters = {{"kib", {36, 24, 48}}, {"threads", {512, 256}}},
           .constraint =
               [](const Config& config, int bytes) {
                 return is_whole_warps(config, bytes) && config["threads"] >= 64 &&

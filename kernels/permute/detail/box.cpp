@@ -9,6 +9,7 @@
 namespace tilewright {
 namespace {
 
+constexpr Index word_bytes = 4;
 constexpr Index sector_bytes = 32;
 constexpr Index line_bytes = 128;
 
@@ -42,7 +43,7 @@ std::vector<Extents> rows_of(const TensorOrder& order, int element_bytes, Index 
     for (Index wanted = most; wanted > 1; wanted = wanted * 7 / 8) {
       const Index even = divide_up(length, divide_up(length, wanted));
       extents.push_back(even);
-      for (const Index boundary : {sector_bytes, line_bytes})
+      for (const Index boundary : {word_bytes, sector_bytes, line_bytes})
         extents.push_back(round_up(even, boundary / std::gcd(boundary, inner * element_bytes)));
     }
     std::ranges::sort(extents);
@@ -79,12 +80,11 @@ Index TensorOrder::row_length(const Extents& tile) const {
   return elements;
 }
 
-Index TensorOrder::row_alignment(const Extents& tile) const {
-  const int count = row_rank(tile);
-  const int last = axes[count - 1];
+Index TensorOrder::row_alignment(const Extents& tile, int row_rank) const {
+  const int last = axes[row_rank - 1];
   Index starts = Index{1} << 20;
   if (tile[last] < length[last]) starts |= tile[last] * stride[last];
-  for (int i = count; i < rank; ++i) starts |= stride[axes[i]];
+  for (int i = row_rank; i < rank; ++i) starts |= stride[axes[i]];
   return starts & -starts;
 }
 
@@ -110,17 +110,19 @@ Extents choose_box(const PermuteParams& params, int element_bytes, Index most_el
       }
       if (elements > static_cast<double>(most_elements)) break;
 
-      const auto cost_of_rows = [&](const TensorOrder& order, double each, double misaligned) {
+      const auto cost_of_rows = [&](const TensorOrder& order, double each, double misaligned,
+                                    double odd) {
         const int row_rank = order.row_rank(tile);
         auto count = static_cast<double>(tiles[order.axes[row_rank - 1]]);
         for (int i = row_rank; i < order.rank; ++i)
           count *= static_cast<double>(order.length[order.axes[i]]);
-        const bool aligned = order.row_alignment(tile) * element_bytes >= sector_bytes;
-        return count * (aligned ? each : each + misaligned);
+        const Index alignment = order.row_alignment(tile, row_rank) * element_bytes;
+        return count * (each + (alignment < sector_bytes ? misaligned : 0) +
+                        (alignment < word_bytes ? odd : 0));
       };
-      const double cost = tile_count * costs.tile +
-                          cost_of_rows(in, costs.in_row, costs.misaligned_in_row) +
-                          cost_of_rows(out, costs.out_row, costs.misaligned_out_row);
+      const double cost =
+          tile_count * costs.tile + cost_of_rows(in, costs.in_row, costs.misaligned_in_row, 0) +
+          cost_of_rows(out, costs.out_row, costs.misaligned_out_row, costs.odd_out_row);
       if (cost >= least || (fits && !fits(tile))) continue;
       least = cost;
       best = tile;

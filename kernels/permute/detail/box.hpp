@@ -27,8 +27,9 @@ struct TensorOrder {
   /// How many axes a row of such a tile spans. All but the last of them are whole.
   int row_rank(const Extents& tile) const;
   Index row_length(const Extents& tile) const;
-  /// The largest power of two, in elements, of which every row's start is a multiple.
-  Index row_alignment(const Extents& tile) const;
+  /// The largest power of two, in elements, of which every row's start is a multiple, for rows
+  /// that span that many axes.
+  Index row_alignment(const Extents& tile, int row_rank) const;
 };
 
 /// What the ends of rows and tiles cost, as the number of bytes that could be moved in that time.
@@ -37,6 +38,7 @@ struct BoxCosts {
   double out_row = 0;
   double misaligned_in_row = 0;  ///< More, for a row that starts within a sector.
   double misaligned_out_row = 0;
+  double odd_out_row = 0;  ///< Still more, for one that starts within a 32-bit word.
   double tile = 0;
 };
 

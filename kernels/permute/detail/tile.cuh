@@ -65,12 +65,14 @@ __device__ __forceinline__ TileRow locate_row(const TileRows& rows, unsigned ind
     shared += place * axis.shared_stride;
     if (place >= corner.extent_of(axis.cut)) length = 0;
   }
+  if (index != 0) length = 0;  // The entry after the last row.
   const int lead = (tilewright::bytes_past(data, 128) + int(offset & 127)) & (rows.alignment - 1);
   return {offset - lead, shared, static_cast<unsigned short>(lead / ELEMENT_BYTES),
           static_cast<unsigned short>(length)};
 }
 
 struct TileTables {
+  /// Each table of rows ends with an empty one.
   TileRow* in_rows;
   TileRow* out_rows;
   /// For each element of an output row, how far it lies from the row's first in the shared tile.
@@ -78,15 +80,35 @@ struct TileTables {
 
   __device__ explicit TileTables(const TileParams& params)
       : in_rows(&shared_at<TileRow>(0)),
-        out_rows(&shared_at<TileRow>(params.out_table_at)),
+        out_rows(in_rows + params.in_rows.count + 1),
         columns(&shared_at<unsigned short>(params.column_table_at)) {}
 
-  /// `origin` is where the tile's first element lies in shared memory.
-  __device__ __forceinline__ void fill_for_output(const TileParams& params,
-                                                  const TileCorner& corner, int origin) const {
-    for (int row = threadIdx.x; row < params.out_rows.count; row += THREADS)
-      out_rows[row] = locate_row(params.out_rows, row, corner, params.out, corner.out, origin);
+  /// A thread takes one row of either table, so many warps have nothing to do. The callbacks may
+  /// change an input row, or an output row, before it is stored.
+  template <class AdjustIn, class AdjustOut>
+  __device__ __forceinline__ void fill_rows(const TileParams& params, const AdjustIn& adjust_in,
+                                            const AdjustOut& adjust_out) const {
+    const int in_count = params.in_rows.count + 1;
+#pragma unroll 1
+    for (int i = threadIdx.x; i <= in_count + params.out_rows.count; i += THREADS) {
+      const TileCorner corner(params);
+      // The tile starts as far past an aligned access as it does in the input.
+      const int lead = tilewright::bytes_past(params.in + corner.in, 16);
+      const int origin = params.tile_at + (lead & (params.in_rows.alignment - 1));
+      TileRow row;
+      if (i < in_count) {
+        row = locate_row(params.in_rows, i, corner, params.in, corner.in, origin);
+        adjust_in(row);
+      } else {
+        row = locate_row(params.out_rows, i - in_count, corner, params.out, corner.out, origin);
+        adjust_out(row);
+      }
+      in_rows[i] = row;
+    }
+  }
 
+  __device__ __forceinline__ void fill_columns(const TileParams& params) const {
+#pragma unroll 1
     for (int column = threadIdx.x; column < params.out_rows.segment_length; column += THREADS) {
       unsigned index = column;
       unsigned offset = 0;
@@ -102,11 +124,10 @@ struct TileTables {
 
 /// A thread keeps to one place in a row, and takes that of every `rows_per_pass`-th row.
 struct RowWalk {
-  int lane;
+  unsigned lane;
   int first_row;
 
-  __device__ explicit RowWalk(const TileRows& rows) {
-    unsigned thread = threadIdx.x;
+  __device__ RowWalk(const TileRows& rows, unsigned thread) {
     lane = rows.lanes.take_digit(thread);
     first_row = int(thread) < rows.rows_per_pass ? thread : rows.count;
   }

@@ -53,7 +53,7 @@ struct TileRows {
 
   int access_bytes = 0;  ///< What a thread moves at once.
   int alignment = 0;     ///< A row's first access starts at a multiple of this.
-  bool skewed = false;   ///< Whether a tile's rows differ in how far they lie past such a multiple.
+  bool skewed = false;   ///< Whether a row may start past such a multiple.
   Divisor lanes;         ///< The threads that share a row.
   int rows_per_pass = 0;
 };
@@ -85,8 +85,7 @@ struct TileParams {
   int rotation_shift = 31;
   bool has_partial_words = false;  ///< Whether an output row may start or end within a word.
 
-  // Shared memory has the table of input rows at 0, and then these.
-  int out_table_at = 0;
+  // Shared memory has the two tables of rows at 0, and then these.
   int column_table_at = 0;
   int tile_at = 0;
   int shared_bytes = 0;

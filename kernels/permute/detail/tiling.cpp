@@ -1,6 +1,7 @@
 #include "kernels/permute/detail/tiling.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <numeric>
 #include <utility>
@@ -12,14 +13,19 @@
 namespace tilewright {
 namespace {
 
+constexpr int line_bytes = 128;
+constexpr int sector_bytes = 32;
+constexpr int warp_lanes = 32;
 constexpr int vector_bytes = 16;
 constexpr int word_bytes = 4;
-constexpr int most_tile_bytes = 0xffff;  // The table of columns has 16-bit offsets.
+constexpr int most_shared_bytes = 0xffff;  // The table of columns has 16-bit offsets.
+constexpr double harmless_wavefronts = 4;
 constexpr int no_rotation = 31;
 
 /// How the input's rows lie in shared memory.
 struct Padding {
   int access_bytes;
+  int row_rank;  ///< Padding goes between rows, so it may pay to have them span fewer axes.
   std::array<int, most_permute_axes> extra{};  ///< In accesses, for each axis across the rows.
   int rotation_shift = no_rotation;
 };
@@ -47,10 +53,9 @@ class Tiler {
   TileParams with(const Padding& padding) const;
   void add_grid(TileParams& tiling) const;
   Index add_input(TileParams& tiling, const Padding& padding, Extents& shared) const;
-  void add_output(TileParams& tiling, const Extents& shared) const;
+  Index add_output(TileParams& tiling, const Extents& shared) const;
   TileRows rows_of(const TensorOrder& order, int row_rank, const Extents& shared) const;
   void add_axis(TileAxes& axes, const TensorOrder& order, int axis, const Extents& shared) const;
-  void share_rows(TileRows& rows, Index accesses) const;
 
   const PermuteParams& params_;
   const TilingOptions& options_;
@@ -95,23 +100,22 @@ TileRows Tiler::rows_of(const TensorOrder& order, int row_rank, const Extents& s
   return rows;
 }
 
-void Tiler::share_rows(TileRows& rows, Index accesses) const {
-  const Index passes = divide_up(accesses, options_.threads);
-  rows.lanes = Divisor(passes > 1 ? options_.threads : accesses);
-  rows.rows_per_pass = options_.threads / static_cast<int>(rows.lanes.value);
+void share_rows(TileRows& rows, Index accesses, int threads) {
+  rows.lanes = Divisor(std::min<Index>(accesses, threads));
+  rows.rows_per_pass = threads / static_cast<int>(rows.lanes.value);
 }
 
 /// Sets the strides of the shared tile, and returns its size.
 Index Tiler::add_input(TileParams& tiling, const Padding& padding, Extents& shared) const {
   const int access = padding.access_bytes;
-  const int row_rank = in_.row_rank(tile_);
+  const int row_rank = padding.row_rank;
   Index size = bytes_;
   for (int i = 0; i < row_rank; ++i) {
     shared[in_.axes[i]] = size;
     size *= tile_[in_.axes[i]];
   }
   // A row's first access may begin this far before it, and must not reach into the row before.
-  const Index starts = in_.row_alignment(tile_) * bytes_ | bytes_past(params_.in, vector_bytes);
+  const Index starts = in_.row_alignment(tile_, row_rank) * bytes_ | bytes_past(params_.in, vector_bytes);
   size += access - alignment_of(starts, access);
   const Index accesses = divide_up(size, access);
 
@@ -123,56 +127,69 @@ Index Tiler::add_input(TileParams& tiling, const Padding& padding, Extents& shar
   }
   TileRows& rows = tiling.in_rows = rows_of(in_, row_rank, shared);
   rows.access_bytes = rows.alignment = access;
-  share_rows(rows, accesses);
+  share_rows(rows, accesses, options_.threads);
   return size + 2 * Index{access};
 }
 
-void Tiler::add_output(TileParams& tiling, const Extents& shared) const {
-  const int access = options_.packed ? std::max(bytes_, word_bytes) : bytes_;
-  // Warps that start on a sector write whole sectors.
-  const int alignment = options_.packed && bytes_ >= word_bytes ? std::max(bytes_, options_.sector) : access;
-  const Index address = bytes_past(params_.out, tiling_alignment);
-  const bool aligned = alignment_of(out_.row_alignment(tile_) * bytes_ | address, alignment) == alignment;
-  Index longest = std::min(options_.threads, options_.segment_words) * access / bytes_;
-
-  for (bool again = !aligned;; again = true) {
-    if (again) longest -= alignment / bytes_;
-    int row_rank = 1;
-    Index inner = 1;
-    for (; row_rank < out_.row_rank(tile_) && inner * tile_[out_.axes[row_rank - 1]] <= longest;
-         ++row_rank)
-      inner *= tile_[out_.axes[row_rank - 1]];
-    TileRows& rows = tiling.out_rows = rows_of(out_, row_rank, shared);
-
-    const int last = out_.axes[row_rank - 1];
-    Index extent = divide_up(tile_[last], divide_up(tile_[last], longest / inner));
-    for (const Index boundary : {128, 32, word_bytes}) {
-      const Index step = boundary / std::gcd(boundary, inner * bytes_);
-      if (extent == tile_[last] || step * inner > longest) continue;
-      extent = std::min(round_up(extent, step), longest / inner / step * step);
-      break;
-    }
-    extent = std::min(extent, tile_[last]);
-    rows.segments = Divisor(divide_up(tile_[last], extent));
-    rows.segment_length = static_cast<int>(extent * inner);
-    rows.segment_shared_stride = static_cast<int>(extent * shared[last]);
-    rows.count *= static_cast<int>(rows.segments.value);
-    rows.access_bytes = access;
-    rows.alignment = alignment;
-
-    Index within = rows.segments.value > 1 ? rows.segment_length * rows.step : 0;
-    for (int i = 0; i < rows.across.count; ++i) within |= rows.across.axis[i].stride;
-    rows.skewed = alignment_of(within, alignment) < alignment;
-    const int start = alignment_of(within | address | out_.row_alignment(tile_) * bytes_, alignment);
-    const Index lanes = round_up(Index{rows.segment_length} * bytes_ + alignment - start,
-                                 start < alignment ? alignment : access) / access;
-    if (lanes > options_.threads) continue;
-    share_rows(rows, lanes);
-    const Index ends = Index{rows.length} | out_.length[last] % tile_[last] * inner;
-    tiling.has_partial_words = start < access || ends * bytes_ % access != 0;
-    for (int i = 0; i < row_rank; ++i) add_axis(tiling.along_out_row, out_, out_.axes[i], shared);
-    return;
+/// How many indices of a row's outermost axis go into a segment of at most `longest` elements. The
+/// segments are even, and end on a cache line, a sector or a word if they can.
+Index segment_extent(Index extent, Index inner, Index longest, int bytes) {
+  if (extent * inner <= longest) return extent;
+  const Index even = divide_up(extent, divide_up(extent, longest / inner));
+  for (const Index boundary : {line_bytes, sector_bytes, word_bytes}) {
+    const Index step = boundary / std::gcd(boundary, inner * bytes);
+    if (step * inner <= longest) return std::min(round_up(even, step), longest / inner / step * step);
   }
+  return even;
+}
+
+/// Returns how far into the shared tile the gathers may read.
+Index Tiler::add_output(TileParams& tiling, const Extents& shared) const {
+  const int access = options_.packed ? std::max(bytes_, word_bytes) : bytes_;
+  const int per_word = access / bytes_;
+  const int alignment = options_.packed && per_word == 1 ? sector_bytes : access;
+  // Skewed rows cost each warp a lane if they are packed, and else each row up to two sectors.
+  const int skewed_threads = options_.threads - (per_word > 1 ? options_.threads / warp_lanes : 0);
+  const int most_lanes = std::min(options_.segment_words, skewed_threads) - (alignment > access ? alignment / access : 0);
+  const Index longest = Index{most_lanes} * per_word;
+
+  int row_rank = 1;
+  for (Index length = tile_[out_.axes[0]]; row_rank < out_.row_rank(tile_) && length <= longest;)
+    length *= tile_[out_.axes[row_rank++]];
+  TileRows& rows = tiling.out_rows = rows_of(out_, row_rank, shared);
+  for (int i = 0; i < row_rank; ++i) add_axis(tiling.along_out_row, out_, out_.axes[i], shared);
+
+  const int last = out_.axes[row_rank - 1];
+  const Index extent = segment_extent(tile_[last], rows.inner, longest, bytes_);
+  rows.segments = Divisor(divide_up(tile_[last], extent));
+  rows.segment_length = static_cast<int>(extent) * rows.inner;
+  rows.segment_shared_stride = static_cast<int>(extent * shared[last]);
+  rows.count *= static_cast<int>(rows.segments.value);
+
+  const Index starts = bytes_past(params_.out, tiling_alignment) |
+                       out_.row_alignment(tile_, row_rank) * bytes_ |
+                       (extent < tile_[last] ? rows.segment_length * rows.step : 0);
+  const int most_lead = alignment - alignment_of(starts, alignment);
+  rows.access_bytes = access;
+  rows.alignment = alignment;
+  rows.skewed = most_lead > 0;
+  const Index row_bytes = Index{rows.segment_length} * bytes_;
+  if (per_word == 1) {
+    share_rows(rows, round_up(row_bytes + most_lead, alignment) / access, options_.threads);
+    return 0;
+  }
+  share_rows(rows, divide_up(row_bytes, access), rows.skewed ? skewed_threads : options_.threads);
+  const Index ends = rows.length | out_.length[last] % tile_[last] * rows.inner;
+  tiling.has_partial_words = rows.skewed || ends % per_word != 0;
+
+  // The last word of a short last segment gathers from a few columns past the tile.
+  if (rows.length % rows.segment_length % per_word == 0) return 0;
+  const int past = rows.length % rows.segment_length + per_word - 2;
+  Index reach = 0;
+  for (int column = past - per_word + 2; column <= std::min(past, rows.segment_length - 1); ++column)
+    reach = std::max<Index>(reach, place_of(tiling.along_out_row, column).shared);
+  reach += Index{rows.segments.value - 1} * rows.segment_shared_stride;
+  return reach + place_of(rows.across, rows.count / rows.segments.value - 1).shared + 2 * Index{vector_bytes};
 }
 
 void Tiler::add_grid(TileParams& tiling) const {
@@ -210,12 +227,11 @@ void Tiler::add_grid(TileParams& tiling) const {
 TileParams Tiler::with(const Padding& padding) const {
   TileParams tiling;
   Extents shared{};
-  const Index tile_bytes = add_input(tiling, padding, shared);
-  add_output(tiling, shared);
+  const Index loaded = add_input(tiling, padding, shared);
+  const Index tile_bytes = std::max(loaded, add_output(tiling, shared));
   tiling.rotation_shift = padding.rotation_shift;
   constexpr int row_bytes = sizeof(TileRow);
-  tiling.out_table_at = tiling.in_rows.count * row_bytes;
-  tiling.column_table_at = tiling.out_table_at + tiling.out_rows.count * row_bytes;
+  tiling.column_table_at = (tiling.in_rows.count + tiling.out_rows.count + 2) * row_bytes;
   tiling.tile_at =
       static_cast<int>(round_up(tiling.column_table_at + 2 * tiling.out_rows.segment_length, 128));
   tiling.shared_bytes = tiling.tile_at + static_cast<int>(tile_bytes);
@@ -225,26 +241,37 @@ TileParams Tiler::with(const Padding& padding) const {
 /// Tries a few paddings of each axis in turn, and keeps what gives the fewest bank conflicts.
 TileParams Tiler::with_best_padding() const {
   const bool gathers = options_.packed && bytes_ < word_bytes;
-  std::vector<Padding> starts = {{options_.packed ? vector_bytes : bytes_}};
-  if (gathers) {
-    starts.push_back({vector_bytes, {}, bytes_ == 1 ? 3 : 2});
-    starts.push_back({word_bytes});
-    starts.push_back({word_bytes, {}, bytes_ == 1 ? 3 : 4});
-    if (options_.access) std::erase_if(starts, [&](auto& p) { return p.access_bytes != options_.access; });
+  std::vector<Padding> starts;
+  for (int row_rank = in_.row_rank(tile_); row_rank > 0; --row_rank) {
+    starts.push_back({options_.packed ? vector_bytes : bytes_, row_rank});
+    if (!gathers) continue;
+    starts.push_back({vector_bytes, row_rank, {}, bytes_ == 1 ? 3 : 2});
+    starts.push_back({word_bytes, row_rank});
+    starts.push_back({word_bytes, row_rank, {}, bytes_ == 1 ? 3 : 4});
   }
-  const auto cost_of = [&](const Padding& padding) {
-    const TileParams tiling = with(padding);
-    if (tiling.shared_bytes - tiling.tile_at > most_tile_bytes) return 1e9;
-    // Loads of words take about three more passes, and shared memory limits the blocks on an SM.
-    return gather_wavefronts(tiling, bytes_) +
-           (gathers && padding.access_bytes == word_bytes ? 3 : 0) +
+  if (gathers && options_.access) std::erase_if(starts, [&](auto& p) { return p.access_bytes != options_.access; });
+  // Loads of words take more passes, and shared memory limits the blocks on an SM.
+  const auto overhead = [&](const TileParams& tiling) {
+    if (tiling.shared_bytes > most_shared_bytes) return std::numeric_limits<double>::infinity();
+    return (gathers && tiling.in_rows.access_bytes == word_bytes ? options_.word_cost : 0) +
            8.0 * tiling.shared_bytes / options_.shared_bytes;
   };
-  const int across = std::min(3, with(starts[0]).in_rows.across.count);
   Padding best = starts[0];
   double least = std::numeric_limits<double>::infinity();
+  // A padding whose overhead alone rules it out is not replayed.
+  const auto cost_of = [&](const Padding& padding) {
+    const TileParams tiling = with(padding);
+    if (overhead(tiling) + harmless_wavefronts >= least) return std::numeric_limits<double>::infinity();
+    const double cost = overhead(tiling) + std::max(harmless_wavefronts, gather_wavefronts(tiling, bytes_));
+    if (cost < least) {
+      least = cost;
+      best = padding;
+    }
+    return cost;
+  };
   for (Padding padding : starts) {
     double cost = cost_of(padding);
+    const int across = std::isinf(cost) ? 0 : std::min(3, with(padding).in_rows.across.count);
     for (int axis = 0; axis < across; ++axis) {
       Padding tried = padding;
       while (++tried.extra[axis] < 8) {
@@ -253,10 +280,6 @@ TileParams Tiler::with_best_padding() const {
           padding = tried;
         }
       }
-    }
-    if (cost < least) {
-      least = cost;
-      best = padding;
     }
   }
 

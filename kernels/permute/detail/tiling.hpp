@@ -17,9 +17,9 @@ struct TilingOptions {
   int shared_bytes;  ///< For the tile and its tables, before the padding against bank conflicts.
   bool packed;       ///< For `packed`, or else for `tiled`.
   // EXPERIMENT
-  BoxCosts costs = {32, 48, 24, 48, 1024};
-  int order = 2;
-  int sector = 32;
+  BoxCosts costs = {32, 64, 24, 160, 160, 1024};
+  int order = 7;
+  double word_cost = 4;
   int access = 0;
   int segment_words = 1024;
   mutable double conflicts = 0;

@@ -1,0 +1,78 @@
+// How `packed` reads its tables of rows, and loads the input's.
+#pragma once
+
+#include "kernels/permute/detail/tile.cuh"
+#include "kernels/permute/detail/vector_copy.cuh"
+
+/// Turns an input row into the aligned accesses that cover it. Those at the input's two ends may
+/// reach outside its allocation, so their elements are loaded here, one by one.
+__device__ __forceinline__ void cover_with_accesses(const TileParams& params, TileRow& row) {
+  const int access = params.in_rows.access_bytes;
+  row.shared -= row.lead * ELEMENT_BYTES;
+  const auto copy = [&](int begin, int end) {
+#pragma unroll 1
+    for (int at = begin; at < end; at += ELEMENT_BYTES)
+      shared_at<Element>(row.shared + at) =
+          *reinterpret_cast<const Element*>(params.in + row.offset + at);
+  };
+  int begin = row.lead * ELEMENT_BYTES;
+  int end = begin + row.length * ELEMENT_BYTES;
+  if (row.length > 0 && row.offset < params.in_begin) {
+    copy(begin, end < access ? end : access);
+    row.offset += access;
+    row.shared += access;
+    begin = 0;
+    end -= access;
+  }
+  const int last = (end - 1) & -access;
+  if (end > begin && row.offset + last + access > params.in_end) {
+    copy(last > begin ? last : begin, end);
+    end = last;
+  }
+  row.lead = 0;
+  row.length = end > begin ? end / ELEMENT_BYTES : 0;
+}
+
+#ifndef BATCH
+#define BATCH 2
+#endif
+/// A thread takes its rows in batches, so that the latencies of their steps overlap
+/// (instruction-level parallelism). Past the last row it gets the empty one.
+constexpr int batch = BATCH;
+
+__device__ __forceinline__ void read_batch(TileRow (&into)[batch], const TileRow* table,
+                                           const TileRows& rows, int first) {
+#pragma unroll
+  for (int k = 0; k < batch; ++k) {
+    const int i = first + k * rows.rows_per_pass;
+    // As a vector, or the compiler would spend a load on each member.
+    const Vector entry = reinterpret_cast<const Vector*>(table)[i < rows.count ? i : rows.count];
+    into[k] = {Index(1ULL * entry.word[1] << 32 | entry.word[0]), int(entry.word[2]),
+               static_cast<unsigned short>(entry.word[3]),
+               static_cast<unsigned short>(entry.word[3] >> 16)};
+  }
+}
+
+template <class Access>
+__device__ __forceinline__ void load_rows(const TileParams& params, const TileTables& tables) {
+  constexpr int per_access = sizeof(Access) / ELEMENT_BYTES;
+  const TileRows& rows = params.in_rows;
+  const RowWalk walk(rows, threadIdx.x);
+  const int end = rows.length + per_access - 1;
+#pragma unroll 1
+  for (int first = walk.first_row; first < rows.count; first += batch * rows.rows_per_pass) {
+    TileRow row[batch];
+    read_batch(row, tables.in_rows, rows, first);
+    int column = walk.lane * per_access;
+#pragma unroll 1
+    do {
+#pragma unroll
+      for (int k = 0; k < batch; ++k) {
+        if (column >= row[k].length) continue;
+        const unsigned at = column * ELEMENT_BYTES;
+        copy_async(shared_at<Access>(row[k].shared + at),
+                   *reinterpret_cast<const Access*>(params.in + at + row[k].offset));
+      }
+    } while ((column += THREADS * per_access) < end);
+  }
+}
