@@ -37,10 +37,11 @@ class FileSolve {
       : device_(flags.common.choose_device()),
         options_{device_.index, flags.memory_limit ? parse_bytes(*flags.memory_limit) : 0,
                  flags.configs.value_or("")},
-        system_(std::move(system)),
-        operation_(std::make_shared<detail::SolveOperation>(system_.lu)),
-        b_(sparse::read_vectors(b_path, system_.lu.size())) {
-    const Index nonzeros = system_.lu.nonzeros();
+        factoring_seconds_(system.factoring_seconds),
+        operation_(std::make_shared<detail::SolveOperation>(std::move(system.lu), system.label,
+                                                            std::move(system.matrix))),
+        b_(sparse::read_vectors(b_path, operation_->lu().size())) {
+    const Index nonzeros = operation_->lu().nonzeros();
     rows_ = {{"device", flags.common.device_line(device_)},
              {"system", fmt::format("{} rows, {} nonzeros in the factors, {} right-hand side{}",
                                     b_.rows, nonzeros, b_.count, b_.count == 1 ? "" : "s")}};
@@ -77,9 +78,9 @@ class FileSolve {
                            {x.values.data(), rows, cols}, {.transposed = b_.by_vector});
     const double set_up = wall.seconds() - done.seconds;
 
-    const double bound =
-        sparse::ForwardError(system_.lu, system_.matrix).after_refining(b_.matrix(), x.matrix());
-    const double error = backward_error(system_, b_, x);
+    const double bound = sparse::ForwardError(operation_->lu(), operation_->matrix())
+                             .after_refining(b_.matrix(), x.matrix());
+    const double error = backward_error(operation_->lu(), operation_->matrix(), b_, x);
     if (std::isinf(error)) {
       throw InputError(fmt::format(
           "the solve leaves the range of a double, so {} is not written: scale the system",
@@ -106,7 +107,7 @@ class FileSolve {
     }
     rows_.insert(rows_.end(),
                  {{"analysis", fmt::format("{} to factor, {} to lay out and load",
-                                           format_milliseconds(1e3 * system_.factoring_seconds),
+                                           format_milliseconds(1e3 * factoring_seconds_),
                                            format_milliseconds(1e3 * set_up))},
                   {"time", format_milliseconds(1e3 * done.seconds)},
                   {"backward error", fmt::format("{:.2g}", error)},
@@ -116,7 +117,7 @@ class FileSolve {
     json_.update({{"variant", done.variant},
                   {"match", to_string(done.match)},
                   {"stale", done.stale},
-                  {"analysis_seconds", system_.factoring_seconds + set_up},
+                  {"analysis_seconds", factoring_seconds_ + set_up},
                   {"seconds", done.seconds},
                   {"backward_error", error},
                   {"forward_error", bound},
@@ -130,7 +131,7 @@ class FileSolve {
  private:
   DeviceInfo device_;
   ContextOptions options_;
-  sparse::System system_;
+  double factoring_seconds_;
   std::shared_ptr<const detail::SolveOperation> operation_;
   DenseVectors b_;
   std::vector<Row> rows_;

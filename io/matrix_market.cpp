@@ -64,15 +64,16 @@ class Scanner {
   }
 
   double real() {
-    std::string text = word("the value");
-    const std::string shown = quoted(text);
+    const std::string written = word("the value");
+    std::string text = written;
     std::ranges::replace(text, 'd', 'e');  // Fortran's exponent.
     double value = 0;
     const std::errc error = read_number(text, value);
-    if (error == std::errc::invalid_argument) refuse(shown + " is not a number such as -1.5e3");
+    if (error == std::errc::invalid_argument)
+      refuse(quoted(written) + " is not a number such as -1.5e3");
     if (error == std::errc{}) return value;
     const bool tiny = text.find("e-") != std::string::npos;
-    if (!tiny) refuse(shown + " is beyond the range of a double");
+    if (!tiny) refuse(quoted(written) + " is beyond the range of a double");
     return 0;
   }
 

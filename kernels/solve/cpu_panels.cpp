@@ -24,14 +24,15 @@ void solve_panel(const SolveParams& params, Index first, void* scratch) {
     for (int i = 0; i < Width; ++i) slot[i] = i < count ? scale * b(row, first + i) : 0;
   }
 
-  const auto* const terms = body_of<Term>(params);
+  const LevelTerms terms(params);
   const auto* const rows = body_of<RowTerms>(params, params.part.rows_offset);
   const auto* const starts = body_of<int>(params, params.part.levels_offset);
   const Index levels = params.part.end_level;
   for (const RowTerms& row : std::span(rows, levels == 0 ? 0 : starts[levels])) {
     std::array<double, Width> sums = panel[row.target];
-    for (const Term& term : std::span(terms + row.first, terms + row.end)) {
-      for (int i = 0; i < Width; ++i) sums[i] += term.weight * panel[term.index][i];
+    for (int term = row.first; term < row.end; ++term) {
+      for (int i = 0; i < Width; ++i)
+        sums[i] += terms.weights[term] * panel[terms.sources[term]][i];
     }
     panel[row.target] = sums;
   }

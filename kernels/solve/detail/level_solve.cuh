@@ -20,7 +20,7 @@ __device__ void solve_by_levels(const SolveParams& params) {
   const int lane = threadIdx.x / Width % Lanes;
 
   const Vectors x(params.x);
-  const auto* const terms = body_of<Term>(params);
+  const LevelTerms terms(params);
   const auto* const rows = body_of<RowTerms>(params, params.part.rows_offset);
   const auto* const starts = body_of<int>(params, params.part.levels_offset);
 
@@ -33,10 +33,8 @@ __device__ void solve_by_levels(const SolveParams& params) {
       const RowTerms row = active ? rows[own] : RowTerms{};
       double sum = active && lane == 0 ? x(row.target, vector) : 0;
 #pragma unroll 4
-      for (int i = row.first + lane; i < row.end; i += Lanes) {
-        const Term term = terms[i];
-        sum += term.weight * x(term.index, vector);
-      }
+      for (int i = row.first + lane; i < row.end; i += Lanes)
+        sum += terms.weights[i] * x(terms.sources[i], vector);
       // A butterfly reduction adds up the partial sums of the lanes that share the row.
       for (int distance = Width; distance < Width * Lanes; distance *= 2)
         sum += __shfl_xor_sync(~0U, sum, distance);

@@ -10,6 +10,7 @@
 #include "kernels/operations.hpp"
 #include "kernels/solve/detail/plan.hpp"
 #include "kernels/solve/detail/workload.hpp"
+#include "kernels/solve/lu/host_room.hpp"
 #include "kernels/solve/variants.hpp"
 #include "tilewright/error.hpp"
 
@@ -136,15 +137,16 @@ const sparse::Table& SolveOperation::table_for(const Config& config) const {
   const sparse::PacketLayout layout = {
       in_packets ? static_cast<int>(config["threads"] / warp_size) : 0,
       static_cast<int>(value("depth", 0)), value("fill", 0)};
-  const Index spread = value("spread", std::numeric_limits<Index>::max());
   const bool by_column = config.variant == "column";
-  const TableKey key = {by_column, spread, layout.warps, layout.depth, layout.fill};
+  const TableKey key = {by_column, layout.warps, layout.depth, layout.fill};
 
   const std::scoped_lock lock(mutex_);
   if (const auto known = tables_.find(key); known != tables_.end()) return known->second;
-  sparse::Table made = by_column    ? column_table(lu())
-                       : in_packets ? packet_table(lu(), layout)
-                                    : level_table(lu(), spread);
+  sparse::Table made = sparse::naming_the_task("lay the factors out", [&] {
+    return by_column    ? column_table(lu())
+           : in_packets ? packet_table(lu(), layout)
+                        : level_table(lu());
+  });
   return tables_.emplace(key, std::move(made)).first->second;
 }
 
@@ -156,8 +158,11 @@ Launch SolveOperation::assemble(const Assembly& assembly, const Matrix& kept) co
   const Variant& own = variant(assembly.config.variant);
   const sparse::Table& laid_out = table_for(assembly.config);
   std::vector<sparse::TablePart> launches = laid_out.launches;
+  if (assembly.config.values.contains("spread"))
+    launches = join_narrow_levels(launches, assembly.config["spread"]);
   Launch place;
   if (!own.on_gpu()) {
+    launches = join_narrow_levels(launches, std::numeric_limits<Index>::max());
     launches.resize(1);  // The CPU also permutes B, so it runs even if no level has work.
   } else if (laid_out.needs_placing) {
     place = assembly.load(sparse::place_step(), {});

@@ -42,7 +42,7 @@ class SolveOperation final : public MatrixOperation,
 
  private:
   bool has_data_for(const Problem& problem) const final;
-  using TableKey = std::tuple<bool, Index, int, int, Index>;
+  using TableKey = std::tuple<bool, int, int, Index>;
 
   /// Made once for all configurations that share it, and kept.
   const sparse::Table& table_for(const Config& config) const;

@@ -9,7 +9,7 @@ namespace tilewright::sparse {
 struct TablePart {
   // For a table by columns.
   Index first_term = 0;
-  Index term_count = 0;
+  Index term_count = 0;  ///< A table by levels sets this too, to the number of all its terms.
   Index source_slot = 0;
 
   // For a table by levels.

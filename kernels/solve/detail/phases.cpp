@@ -96,29 +96,29 @@ class InvertedRun {
 
 }  // namespace
 
-std::vector<Term> scaled_column(const Lu& lu, const Columns& triangle, int col) {
-  // L U = D (D^-1 L D) (D^-1 U), and both of those have ones on their diagonals.
-  const double pivot = &triangle == &lu.below ? lu.diagonal[col] : 1;
-  std::vector<Term> terms;
-  for (const auto& [value, row] : triangle[col])
-    terms.push_back({-value * pivot / lu.diagonal[row], lu.col_order[row]});
-  return terms;
+// A row of L is scheduled as early as possible, and a row of U as late as possible.
+std::vector<int> depths_of(const Columns& triangle) {
+  std::vector<int> depth(triangle.size());
+  for (int col = 0; col < triangle.size(); ++col) {
+    for (const auto& [value, row] : triangle[col]) {
+      const int inner = std::max(row, col);
+      depth[inner] = std::max(depth[inner], depth[std::min(row, col)] + 1);
+    }
+  }
+  return depth;
 }
 
 Phases levels_of(const Lu& lu, Substitution direction) {
   const int n = lu.size();
   const bool forward = direction == Substitution::forward;
   const Columns& triangle = forward ? lu.below : lu.above;
-  // A row of L is scheduled as early as possible, and a row of U as late as possible.
-  std::vector<int> depth(n);
+  const std::vector<int> depth = depths_of(triangle);
   std::vector<std::vector<Term>> rows(n);
   for (int col = 0; col < n; ++col) {
     for (const Term& entry : triangle[col]) {
-      const auto [outer, inner] = std::minmax(entry.index, col);
-      depth[inner] = std::max(depth[inner], depth[outer] + 1);
-    }
-    for (const auto& [weight, slot] : scaled_column(lu, triangle, col))
+      const auto [weight, slot] = scaled_term(lu, triangle, col, entry);
       rows[slot].push_back({weight, lu.col_order[col]});
+    }
   }
 
   Phases levels(n == 0 ? 0 : std::ranges::max(depth) + 1);

@@ -21,10 +21,19 @@ struct Phase {
 
 using Phases = std::vector<Phase>;
 
-/// A column of L or U, scaled and renamed as table.cuh describes. Its terms name their targets.
-std::vector<Term> scaled_column(const Lu& lu, const Columns& triangle, int col);
+/// A term of L or U in column `col`, scaled and renamed as table.cuh describes. It names its
+/// target.
+inline Term scaled_term(const Lu& lu, const Columns& triangle, int col, const Term& term) {
+  // L U = D (D^-1 L D) (D^-1 U), and both of those have ones on their diagonals.
+  const double pivot = &triangle == &lu.below ? lu.diagonal[col] : 1;
+  return {-term.weight * pivot / lu.diagonal[term.index], lu.col_order[term.index]};
+}
 
 enum class Substitution { forward, backward };
+
+/// Each row's distance from the start of forward substitution (L), or from the end of backward
+/// substitution (U). Rows of one depth do not depend on each other.
+std::vector<int> depths_of(const Columns& triangle);
 
 /// The level schedule of forward (L) or backward (U) substitution, without empty levels. The
 /// forward one ends with its narrow levels, and the backward one starts with them.

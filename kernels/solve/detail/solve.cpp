@@ -63,7 +63,7 @@ Factors::Factors(std::shared_ptr<const SolveOperation> operation, const FactorOp
   // The bound knows only rounding. With an extreme pivot, ordinary vectors may underflow or
   // overflow.
   const auto is_extreme = [](double pivot) { return std::abs(std::log10(std::abs(pivot))) > 100; };
-  checks_results_ = std::ranges::any_of(lu.diagonal, is_extreme) ||
+  checks_results_ = lu.needs_refinement || std::ranges::any_of(lu.diagonal, is_extreme) ||
                     sparse::ForwardError::of_any_solve(lu) > safe_forward_error;
   if (!checks_results_) return;
   const double bound = sparse::ForwardError(lu, operation_->matrix()).of_better_trial();
@@ -72,9 +72,9 @@ Factors::Factors(std::shared_ptr<const SolveOperation> operation, const FactorOp
 
 Factors Factors::of_matrix(std::int64_t size, std::span<const SparseEntry> matrix,
                            const FactorOptions& options) {
-  sparse::Lu lu = sparse::factor(size, matrix);
-  return {std::make_shared<SolveOperation>(std::move(lu), "the matrix",
-                                           sparse::columns_of(size, matrix, "the matrix")),
+  sparse::Columns columns = sparse::checked_matrix(size, matrix);
+  sparse::Lu lu = sparse::factor(columns);
+  return {std::make_shared<SolveOperation>(std::move(lu), "the matrix", std::move(columns)),
           options};
 }
 

@@ -43,6 +43,17 @@ TILEWRIGHT_BOTH_SIDES const T* body_of(const SolveParams& params, Index offset =
   return reinterpret_cast<const T*>(table + head_bytes(params.x.rows) + offset);
 }
 
+/// The terms of a table by levels, as in the CSR format: all the weights, and then all their
+/// sources. That takes 12 bytes a term, where an array of Terms takes 16.
+struct LevelTerms {
+  TILEWRIGHT_BOTH_SIDES explicit LevelTerms(const SolveParams& params)
+      : weights(body_of<double>(params)),
+        sources(reinterpret_cast<const int*>(weights + params.part.term_count)) {}
+
+  const double* weights;
+  const int* sources;
+};
+
 /// A view of B or X, row-major or column-major.
 struct Vectors {
   TILEWRIGHT_BOTH_SIDES explicit Vectors(const Matrix& matrix)

@@ -1,8 +1,8 @@
 // Lays the factors out for each variant.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
-#include <span>
 #include <vector>
 
 #include "kernels/solve/detail/phases.hpp"
@@ -10,13 +10,22 @@
 namespace tilewright::sparse {
 
 struct Table {
-  /// Writes the head that all variants share: a scale and a slot for each row.
-  explicit Table(const Lu& lu);
+  /// Writes the head that all variants share: a scale and a slot for each row. A body of up to
+  /// `body_bytes` is then added without moving the table.
+  explicit Table(const Lu& lu, std::size_t body_bytes = 0);
 
+  /// Adds that many zeros to the body, aligned, and returns their offset there.
+  Index grow(std::size_t count);
+  template <class T>
+  T* body_at(Index offset) {
+    return reinterpret_cast<T*>(bytes.data() + body_start_ + offset);
+  }
   /// Adds to the body, aligned, and returns the offset there.
   template <class T>
   Index append(const std::vector<T>& items) {
-    return append_bytes(std::as_bytes(std::span(items)));
+    const Index offset = grow(items.size() * sizeof(T));
+    std::ranges::copy(items, body_at<T>(offset));
+    return offset;
   }
 
   std::vector<std::byte> bytes;
@@ -24,14 +33,14 @@ struct Table {
   bool needs_placing = true;  ///< Whether B must be put into X's slots before those launches.
 
  private:
-  Index append_bytes(std::span<const std::byte> items);
-
   Index body_start_;
 };
 
 Table column_table(const Lu& lu);
-/// A level of more than `spread` rows gets a launch of its own, and those between share one.
-Table level_table(const Lu& lu, Index spread);
+/// Its launches are one for each level.
+Table level_table(const Lu& lu);
+/// A level of more than `spread` rows keeps a launch of its own, and those between share one.
+std::vector<TablePart> join_narrow_levels(const std::vector<TablePart>& levels, Index spread);
 
 struct PacketLayout {
   int warps;

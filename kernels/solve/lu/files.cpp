@@ -106,7 +106,7 @@ DenseVectors read_market(const fs::path& path, Index rows) {
 System read_system(const SystemFiles& files) {
   const bool factored = !files.matrix;
   const fs::path& path = *(!factored ? files.matrix : files.table ? files.table : files.upper);
-  const MarketMatrix first = read_square(path);
+  MarketMatrix first = read_square(path);
   const bool triangles = factored && !files.table;
   const MarketMatrix lower = triangles ? read_square(*files.lower) : MarketMatrix();
   const std::string origin = (triangles ? files.lower->string() + " and " : "") + path.string();
@@ -116,12 +116,17 @@ System read_system(const SystemFiles& files) {
   }
   try {
     const Stopwatch wall;
-    System system = {triangles  ? lu_of_triangles(first.rows, lower.entries, first.entries)
-                     : factored ? lu_of_table(first.rows, first.entries, files.form)
-                                : factor(first.rows, first.entries)};
+    System system;
+    if (factored) {
+      system.lu = triangles ? lu_of_triangles(first.rows, lower.entries, first.entries)
+                            : lu_of_table(first.rows, first.entries, files.form);
+    } else {
+      system.matrix = checked_matrix(first.rows, first.entries);
+      first = {};  // The factors need its memory.
+      system.lu = factor(*system.matrix);
+    }
     system.factoring_seconds = wall.seconds();
     system.label = (ends_in(path, ".gz") ? path.stem() : path).stem();
-    if (!factored) system.matrix = columns_of(first.rows, first.entries, "the matrix");
     return system;
   } catch (const InputError& error) {
     throw InputError(fmt::format("{}: {}", origin, error.what()));
@@ -170,14 +175,14 @@ void write_vectors(const fs::path& path, const DenseVectors& vectors) {
   replace_file(path, {preamble, data});
 }
 
-double backward_error(const System& system, const DenseVectors& b, const DenseVectors& x) {
+double backward_error(const Lu& lu, const std::optional<Columns>& matrix, const DenseVectors& b,
+                      const DenseVectors& x) {
   const Index count = b.rows == 0 ? 0 : b.count;
   double largest = 0;
 #pragma omp parallel for reduction(max : largest) if (count > 1)
   for (Index i = 0; i < count; ++i) {
-    largest =
-        std::max(largest, system.matrix ? backward_error(*system.matrix, b.vector(i), x.vector(i))
-                                        : backward_error(system.lu, b.vector(i), x.vector(i)));
+    largest = std::max(largest, matrix ? backward_error(*matrix, b.vector(i), x.vector(i))
+                                       : backward_error(lu, b.vector(i), x.vector(i)));
   }
   return largest;
 }

@@ -48,7 +48,8 @@ DenseVectors read_vectors(const std::filesystem::path& path, Index rows);
 void require_vectors_name(const std::filesystem::path& path);
 void write_vectors(const std::filesystem::path& path, const DenseVectors& vectors);
 
-/// The largest backward error among the vectors.
-double backward_error(const System& system, const DenseVectors& b, const DenseVectors& x);
+/// The largest backward error among the vectors. Without a matrix, it is that of L U.
+double backward_error(const Lu& lu, const std::optional<Columns>& matrix, const DenseVectors& b,
+                      const DenseVectors& x);
 
 }  // namespace tilewright::sparse

@@ -1,11 +1,14 @@
 #include "kernels/solve/lu/forward_error.hpp"
 
+#include <omp.h>
+
 #include <algorithm>
 #include <atomic>
 #include <cmath>
 #include <functional>
 #include <limits>
 
+#include "kernels/solve/lu/host_room.hpp"
 #include "kernels/solve/lu/norm_estimate.hpp"
 
 namespace tilewright::sparse {
@@ -24,25 +27,17 @@ Vector column_of(const Matrix& matrix, Index col) {
   return column;
 }
 
+/// An exception cannot leave an OpenMP region, so a lack of memory must show before one starts.
+void require_room_for_threads(int rows, Index vectors) {
+  constexpr std::size_t vectors_a_thread = 12;
+  const Index threads = vectors > 1 ? omp_get_max_threads() : 1;
+  naming_the_task("bound the solution's error",
+                  [&] { require_room(threads * vectors_a_thread * rows * sizeof(double)); });
+}
+
 Vector times(Vector left, const Vector& right) {
   std::ranges::transform(left, right, left.begin(), std::multiplies());
   return left;
-}
-
-/// Solves with the transpose of the matrix: first with that of U, and then with that of L.
-Vector solve_transposed(const Lu& lu, const Vector& b) {
-  Vector x(lu.size());
-  for (int j = 0; j < lu.size(); ++j) {
-    double sum = b[lu.col_order[j]];
-    for (const auto& [value, i] : lu.above[j]) sum -= value * x[i];
-    x[j] = sum / lu.diagonal[j];
-  }
-  Vector solution(lu.size());
-  for (int j = lu.size() - 1; j >= 0; --j) {
-    for (const auto& [value, i] : lu.below[j]) x[j] -= value * x[i];
-    solution[lu.row_order[j]] = x[j];
-  }
-  return solution;
 }
 
 }  // namespace
@@ -50,15 +45,15 @@ Vector solve_transposed(const Lu& lu, const Vector& b) {
 ForwardError::ForwardError(const Lu& lu, const std::optional<Columns>& matrix)
     : lu_(lu), matrix_(matrix), roundings_(lu.size(), 1) {
   if (matrix) {
-    for (const std::vector<Term>& column : *matrix) {
-      for (const Term& term : column) ++roundings_[term.index];
+    for (int j = 0; j < lu.size(); ++j) {
+      for (const Term& term : (*matrix)[j]) ++roundings_[term.index];
     }
     return;
   }
   // A row of L U x has its own roundings, and the most that any of its terms from U x has.
   Vector upper(lu.size(), 1);
-  for (const std::vector<Term>& column : lu.above) {
-    for (const Term& term : column) ++upper[term.index];
+  for (int j = 0; j < lu.size(); ++j) {
+    for (const Term& term : lu.above[j]) ++upper[term.index];
   }
   Vector inherited = upper;
   for (int j = 0; j < lu.size(); ++j) {
@@ -73,7 +68,7 @@ ForwardError::ForwardError(const Lu& lu, const std::optional<Columns>& matrix)
 ForwardError::Product ForwardError::product(const Vector& x) const {
   const int n = lu_.size();
   Product sums = {Vector(n), Vector(n)};
-  const auto add = [&](const std::vector<Term>& column, double factor, double size) {
+  const auto add = [&](const Columns::Column& column, double factor, double size) {
     for (const auto& [value, i] : column) {
       sums.values[i] += value * factor;
       sums.sizes[i] += std::abs(value) * size;
@@ -125,6 +120,7 @@ double ForwardError::weighted_inverse_norm(const Vector& weights) const {
 
 double ForwardError::of(const Matrix& b, const Matrix& x) const {
   if (lu_.size() == 0) return 0;
+  require_room_for_threads(lu_.size(), b.cols);
   const auto weights_of = [&](Index col) { return weights(column_of(b, col), column_of(x, col)); };
   const auto keep_larger = [](Vector& largest, const Vector& next) {
     std::ranges::transform(largest, next, largest.begin(), std::ranges::max);
@@ -178,7 +174,10 @@ Vector ForwardError::refined(const Vector& b, Vector x) const {
 }
 
 double ForwardError::after_refining(const Matrix& b, const Matrix& x) const {
-  if (const double bound = of(b, x); bound < half_the_digits) return bound;
+  if (!lu_.needs_refinement) {
+    if (const double bound = of(b, x); bound < half_the_digits) return bound;
+  }
+  require_room_for_threads(lu_.size(), b.cols);
 #pragma omp parallel for if (b.cols > 1)
   for (Index col = 0; col < b.cols; ++col) {
     const Vector better = refined(column_of(b, col), column_of(x, col));

@@ -27,7 +27,8 @@ class ForwardError {
   /// One bound for all columns of X, which is infinite if one is not finite. It reaches
   /// `most_forward_error` only if the bound of some single column does.
   double of(const Matrix& b, const Matrix& x) const;
-  /// The same, after iterative refinement of X if the bound leaves half the digits in doubt.
+  /// The same, after iterative refinement of X if the factors need it, or the bound leaves half the
+  /// digits in doubt.
   double after_refining(const Matrix& b, const Matrix& x) const;
   /// The lesser bound of two typical solves. If even that is large, the matrix is of no use.
   double of_better_trial() const;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "kernels/solve/lu/host_room.hpp"
 #include "kernels/solve/lu/sparse.hpp"
 #include "tilewright/error.hpp"
 
@@ -12,15 +13,24 @@ namespace {
 
 /// Sorts a matrix's entries into the three parts of an Lu, as they stand.
 Lu parts_of(const Columns& columns) {
-  const std::size_t n = columns.size();
-  Lu lu = {Columns(n), Columns(n), std::vector<double>(n), std::vector<int>(n)};
+  const int n = columns.size();
+  Lu lu = {.diagonal = std::vector<double>(n), .row_order = std::vector<int>(n)};
   std::iota(lu.row_order.begin(), lu.row_order.end(), 0);
   lu.col_order = lu.row_order;
-  for (int j = 0; j < lu.size(); ++j) {
+  Index below = 0;
+  for (int j = 0; j < n; ++j) {
+    for (const Term& term : columns[j]) below += term.index > j ? 1 : 0;
+  }
+  require_room(columns.nonzeros() * (sizeof(double) + sizeof(int)));
+  lu.below.reserve(n, below);
+  lu.above.reserve(n, columns.nonzeros() - below);
+  for (int j = 0; j < n; ++j) {
     for (const Term& term : columns[j]) {
       if (term.index == j) lu.diagonal[j] = term.weight;
-      if (term.index != j) (term.index > j ? lu.below : lu.above)[j].push_back(term);
+      if (term.index != j) (term.index > j ? lu.below : lu.above).add(term);
     }
+    lu.below.end_column();
+    lu.above.end_column();
   }
   return lu;
 }
@@ -33,11 +43,11 @@ void require_pivots(const std::vector<double>& diagonal, std::string_view name) 
 }
 
 void require_empty(const Columns& part, std::string_view name) {
-  for (std::size_t j = 0; j < part.size(); ++j) {
+  for (int j = 0; j < part.size(); ++j) {
     if (part[j].empty()) continue;
     throw InputError(
         fmt::format("row {}, column {} of {} is on the wrong side of the diagonal: give a triangle",
-                    part[j][0].index + 1, j + 1, name));
+                    (*part[j].begin()).index + 1, j + 1, name));
   }
 }
 
@@ -46,19 +56,20 @@ void require_empty(const Columns& part, std::string_view name) {
 Lu lu_of_triangles(Index size, std::span<const SparseEntry> lower,
                    std::span<const SparseEntry> upper) {
   require_each_column(size, upper);
-  const Lu left = parts_of(columns_of(size, lower, "the lower factor"));
+  Lu left = parts_of(columns_of(size, lower, "the lower factor"));
   Lu lu = parts_of(columns_of(size, upper, "the upper factor"));
   require_empty(left.above, "the lower factor");
   require_empty(lu.below, "the upper factor");
-  lu.below = left.below;
+  lu.below = std::move(left.below);
 
   if (left.diagonal != std::vector<double>(size)) {
     require_pivots(left.diagonal, "the lower factor");
-    for (int j = 0; j < lu.size(); ++j) {  // L's diagonal moves over to U.
-      for (Term& term : lu.below[j]) term.weight /= left.diagonal[j];
-      for (Term& term : lu.above[j]) term.weight *= left.diagonal[term.index];
-      lu.diagonal[j] *= left.diagonal[j];
-    }
+    // L's diagonal moves over to U.
+    lu.below.transform(
+        [&](double value, int /*row*/, int col) { return value / left.diagonal[col]; });
+    lu.above.transform(
+        [&](double value, int row, int /*col*/) { return value * left.diagonal[row]; });
+    for (int j = 0; j < lu.size(); ++j) lu.diagonal[j] *= left.diagonal[j];
   }
   require_pivots(lu.diagonal, "the upper factor");
   return lu;
@@ -68,10 +79,11 @@ Lu lu_of_table(Index size, std::span<const SparseEntry> table, TableForm form) {
   require_each_column(size, table);
   Lu lu = parts_of(columns_of(size, table, "the table"));
   require_pivots(lu.diagonal, "the table");
-  for (int j = 0; form == TableForm::zollenkopf && j < lu.size(); ++j) {
-    lu.diagonal[j] = 1 / lu.diagonal[j];
-    for (Term& term : lu.below[j]) term.weight = -term.weight;
-    for (Term& term : lu.above[j]) term.weight *= -lu.diagonal[term.index];
+  if (form == TableForm::zollenkopf) {
+    for (double& pivot : lu.diagonal) pivot = 1 / pivot;
+    lu.below.transform([](double value, int /*row*/, int /*col*/) { return -value; });
+    lu.above.transform(
+        [&](double value, int row, int /*col*/) { return value * -lu.diagonal[row]; });
   }
   return lu;
 }

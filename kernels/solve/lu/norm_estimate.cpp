@@ -23,15 +23,20 @@ double search_from(std::vector<double> probe, const LinearMap& times,
   const double length = one_norm(probe);
   for (double& value : probe) value /= length;
   double estimate = 0;
+  std::vector<double> signs;
   for (int round = 0; round < most_rounds; ++round) {
     std::vector<double> image = times(probe);
     const double norm = one_norm(image);
     if (round > 0 && norm <= estimate) break;
     estimate = norm;
     for (double& value : image) value = std::copysign(1.0, value);
-    const std::vector<double> gradient = transpose_times(image);
+    // The same signs or the same column would only repeat a round, so they end it, as in lacon.
+    if (image == signs) break;
+    signs = std::move(image);
+    const std::vector<double> gradient = transpose_times(signs);
     const auto steepest =
         std::ranges::max_element(gradient, {}, [](double x) { return std::abs(x); });
+    if (round > 0 && probe[steepest - gradient.begin()] == 1) break;
     std::ranges::fill(probe, 0);
     probe[steepest - gradient.begin()] = 1;
   }

@@ -5,21 +5,24 @@
 #include <algorithm>
 #include <climits>
 #include <cmath>
+#include <numeric>
 
+#include "kernels/solve/lu/host_room.hpp"
 #include "runtime/core/random_bits.hpp"
 #include "tilewright/error.hpp"
 
 namespace tilewright::sparse {
 namespace {
 
-void add_duplicates_up(std::vector<Term>& column) {
-  std::ranges::stable_sort(column, {}, &Term::index);
+/// Afterwards the last term of each row holds the row's sum, and the others hold zero.
+void add_duplicates_up(std::span<Term> column) {
+  if (!std::ranges::is_sorted(column, {}, &Term::index))
+    std::ranges::stable_sort(column, {}, &Term::index);
   for (std::size_t i = 1; i < column.size(); ++i) {
     if (column[i].index != column[i - 1].index) continue;
     column[i].weight += column[i - 1].weight;
     column[i - 1].weight = 0;
   }
-  std::erase_if(column, [](const Term& term) { return term.weight == 0; });
 }
 
 double norm(std::span<const double> vector) {
@@ -65,22 +68,27 @@ Columns columns_of(Index size, std::span<const SparseEntry> entries, std::string
     if (row < 0 || row >= size || col < 0 || col >= size)
       refuse(row, col, fmt::format("lies outside its {0}x{0}", size));
   }
-  Columns columns(size);
+  // A counting sort by column. Each column's place moves from its start to its end.
+  require_room(size * sizeof(Index) + entries.size() * sizeof(Term));
+  std::vector<Index> places(size + 1);
+  for (const SparseEntry& entry : entries) ++places[entry.col + 1];
+  std::partial_sum(places.begin(), places.end(), places.begin());
+  std::vector<Term> terms(entries.size());
   for (const auto& [row, col, value] : entries)
-    columns[col].push_back({value, static_cast<int>(row)});
-  for (Index col = 0; col < size; ++col) {
-    add_duplicates_up(columns[col]);
-    for (const auto& [value, row] : columns[col]) {
+    terms[places[col]++] = {value, static_cast<int>(row)};
+
+  Columns columns;
+  columns.reserve(size, std::ssize(entries));
+  for (Index col = 0, start = 0; col < size; start = places[col++]) {
+    const std::span<Term> column = std::span(terms).subspan(start, places[col] - start);
+    add_duplicates_up(column);
+    for (const auto& [value, row] : column) {
       if (!std::isfinite(value)) refuse(row, col, fmt::format("is {}: give finite numbers", value));
+      if (value != 0) columns.add({value, row});
     }
+    columns.end_column();
   }
   return columns;
-}
-
-Index Lu::nonzeros() const {
-  Index count = size();
-  for (int j = 0; j < size(); ++j) count += std::ssize(below[j]) + std::ssize(above[j]);
-  return count;
 }
 
 std::vector<double> solve_by_columns(const Lu& lu, std::span<const double> b) {
@@ -88,21 +96,36 @@ std::vector<double> solve_by_columns(const Lu& lu, std::span<const double> b) {
   std::vector<double> x(n);
   for (int i = 0; i < n; ++i) x[i] = b[lu.row_order[i]];
   for (int j = 0; j < n; ++j) {
-    for (const auto& [value, i] : lu.below[j]) x[i] -= value * x[j];
+    const double own = x[j];
+    for (const auto& [value, i] : lu.below[j]) x[i] -= value * own;
   }
   for (int j = n - 1; j >= 0; --j) {
-    x[j] /= lu.diagonal[j];
-    for (const auto& [value, i] : lu.above[j]) x[i] -= value * x[j];
+    const double own = x[j] /= lu.diagonal[j];
+    for (const auto& [value, i] : lu.above[j]) x[i] -= value * own;
   }
   std::vector<double> solution(n);
   for (int j = 0; j < n; ++j) solution[lu.col_order[j]] = x[j];
   return solution;
 }
 
+std::vector<double> solve_transposed(const Lu& lu, std::span<const double> b) {
+  std::vector<double> x(lu.size());
+  const auto minus_product = [&](double sum, const Columns::Column& column) {
+    for (const auto& [value, i] : column) sum -= value * x[i];
+    return sum;
+  };
+  for (int j = 0; j < lu.size(); ++j)
+    x[j] = minus_product(b[lu.col_order[j]], lu.above[j]) / lu.diagonal[j];
+  std::vector<double> solution(lu.size());
+  for (int j = lu.size() - 1; j >= 0; --j)
+    solution[lu.row_order[j]] = x[j] = minus_product(x[j], lu.below[j]);
+  return solution;
+}
+
 double backward_error(const Columns& matrix, std::span<const double> b, std::span<const double> x) {
   std::vector<double> residual(b.begin(), b.end());
   std::vector<double> sizes(b.size());
-  for (std::size_t j = 0; j < matrix.size(); ++j) {
+  for (int j = 0; j < matrix.size(); ++j) {
     for (const auto& [value, i] : matrix[j]) {
       residual[i] -= value * x[j];
       sizes[i] += std::abs(value);

@@ -5,16 +5,13 @@
 #include <string_view>
 #include <vector>
 
-#include "kernels/solve/detail/table.cuh"
+#include "kernels/solve/lu/columns.hpp"
 #include "tilewright/solve.hpp"
 
 namespace tilewright::sparse {
 
-/// For each column its nonzeros, by ascending row. A term's index is its row.
-using Columns = std::vector<std::vector<Term>>;
-
-/// Adds duplicates up and drops zeros. Throws an InputError that names an entry that lies outside
-/// or is not finite.
+/// Sorts each column by row, adds duplicates up and drops zeros. Throws an InputError that names an
+/// entry that lies outside or is not finite.
 Columns columns_of(Index size, std::span<const SparseEntry> entries, std::string_view name);
 /// Throws as `refuse_singular` does if a column has no entry. It takes no more memory than the
 /// entries do, whatever size is claimed.
@@ -22,18 +19,23 @@ void require_each_column(Index size, std::span<const SparseEntry> entries);
 [[noreturn]] void refuse_singular(Index col, std::string_view fault);
 
 /// Row `row_order[i]` and column `col_order[j]` of the matrix are row i and column j of L U.
+/// The terms of a column are in no particular order.
 struct Lu {
   Columns below{};  ///< L, without its ones.
   Columns above{};  ///< U, without its diagonal.
   std::vector<double> diagonal{};
   std::vector<int> row_order{};
   std::vector<int> col_order{};
+  /// Whether a solution is backward stable only after iterative refinement with the matrix.
+  bool needs_refinement = false;
 
   int size() const { return static_cast<int>(diagonal.size()); }
-  Index nonzeros() const;
+  Index nonzeros() const { return size() + below.nonzeros() + above.nonzeros(); }
 };
 
-/// These three throw InputError.
+/// These throw InputError, or OutOfMemory. A `matrix` is one that `checked_matrix` has made.
+Columns checked_matrix(Index size, std::span<const SparseEntry> entries);
+Lu factor(const Columns& matrix);
 Lu factor(Index size, std::span<const SparseEntry> entries);
 Lu lu_of_triangles(Index size, std::span<const SparseEntry> lower,
                    std::span<const SparseEntry> upper);
@@ -41,6 +43,8 @@ Lu lu_of_table(Index size, std::span<const SparseEntry> table, TableForm form);
 
 /// The loop that defines the operation, and that every variant is checked against.
 std::vector<double> solve_by_columns(const Lu& lu, std::span<const double> b);
+/// Solves with the transpose of the matrix: first with that of U, and then with that of L.
+std::vector<double> solve_transposed(const Lu& lu, std::span<const double> b);
 
 /// |b - A x| / (|A| |x| + |b|) in the infinity norm. It is infinite if x is not finite.
 double backward_error(const Columns& matrix, std::span<const double> b, std::span<const double> x);
