@@ -33,6 +33,10 @@ Launch load(const Variant& variant, const Config& config, int bytes,
 Matrix keep(std::span<const std::byte> table, Device& device, Arena& arena) {
   if (table.empty()) return {};
   std::byte* const copy = arena.allocate(table.size());
+  // The CPU reads the operation's own table. That counts against the limit all the same, through
+  // the allocation above, whose pages are never touched.
+  if (!device.info().is_gpu())
+    return row_of_bytes(const_cast<std::byte*>(table.data()), table.size());
   const std::unique_ptr<Stream> stream = device.create_stream("tilewright table");
   stream->copy({.to = copy, .from = table.data(), .row_bytes = table.size()});
   stream->synchronize();
