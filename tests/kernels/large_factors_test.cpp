@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <fstream>
+#include <nlohmann/json.hpp>
 
 #include "kernels/solve/lu/files.hpp"
 #include "kernels/solve_cases.hpp"
