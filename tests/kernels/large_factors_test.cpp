@@ -71,6 +71,16 @@ TEST(LargeFactors, ABorderAddsLittleMoreThanItsOwnNonzeros) {
   }
 }
 
+TEST(LargeFactors, ADenseRowOrColumnAloneAddsLittleToo) {
+  constexpr int size = 70 * 70;
+  const Index plain = factor(size, grounded_grid(70)).nonzeros();
+  for (const bool row : {true, false}) {
+    Entries matrix = grounded_grid(70);
+    for (int i = 0; i <= size; ++i) matrix.push_back({row ? size : i, row ? i : size, 1});
+    EXPECT_LT(factor(size + 1, matrix).nonzeros(), 1.2 * plain + size) << row;
+  }
+}
+
 TEST(LargeFactors, ABorderThatLeavesTheMatrixSingularIsRefused) {
   Entries matrix = bordered_grid(20);
   for (auto& [row, col, value] : matrix) {

@@ -42,7 +42,8 @@ std::vector<int> schedule_rows(const Lu& lu, Substitution direction, std::vector
 }  // namespace
 
 Table::Table(const Lu& lu, std::size_t body_bytes) : body_start_(head_bytes(lu.size())) {
-  reserve_large(bytes, body_start_ + body_bytes);
+  require_room(body_start_ + body_bytes);
+  bytes.reserve(body_start_ + body_bytes);
   bytes.resize(body_start_);
   const Index n = lu.size();
   for (Index i = 0; i < n; ++i) {

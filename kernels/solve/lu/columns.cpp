@@ -10,9 +10,9 @@ namespace tilewright::sparse {
 
 void Columns::reserve(Index columns, Index nonzeros) {
   require_room(columns * sizeof(Index) + nonzeros * (sizeof(int) + sizeof(double)));
-  reserve_large(starts_, columns + 1);
-  reserve_large(rows_, nonzeros);
-  reserve_large(values_, nonzeros);
+  starts_.reserve(columns + 1);
+  rows_.reserve(nonzeros);
+  values_.reserve(nonzeros);
 }
 
 double Columns::diagonal_at(int col) const {

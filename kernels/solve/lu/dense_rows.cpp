@@ -23,9 +23,9 @@ std::vector<double> dense_row_scales(const Columns& matrix) {
   std::vector<double> scales(n, 1);
   int dense = 0;
   for (int i = 0; i < n; ++i) {
-    if (lengths[i] <= longest_sparse) continue;
-    ++dense;
-    scales[i] = std::ldexp(1.0, -std::clamp(std::ilogb(weights[i]), 0, most_halvings));
+    if (std::max<Index>(lengths[i], matrix[i].size()) > longest_sparse) ++dense;
+    if (lengths[i] > longest_sparse)
+      scales[i] = std::ldexp(1.0, -std::clamp(std::ilogb(weights[i]), 0, most_halvings));
   }
   if (dense == 0 || dense > n / 100) return {};
   return scales;

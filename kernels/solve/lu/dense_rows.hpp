@@ -10,7 +10,7 @@
 namespace tilewright::sparse {
 
 /// A power of two for each row, which makes a dense one weigh about as much as the diagonal when
-/// all its terms add up. It is empty unless a few rows, and only a few, are dense.
+/// all its terms add up. It is empty unless a few rows or columns, and only a few, are dense.
 std::vector<double> dense_row_scales(const Columns& matrix);
 
 /// The factors of the matrix itself, with the pivots that its scaled rows give near the diagonal.

@@ -91,9 +91,9 @@ bool diagonal_is_nearly_full(const Columns& columns) {
   return zeros <= columns.size() / 20;
 }
 
-/// Dense rows that are eliminated last cause no fill, but the entries where they cross dense
-/// columns grow with the square of the matrix's size. Iterative refinement makes up for that, and
-/// costs far less than the fill of any other pivots.
+/// Dense rows and columns cause no fill if they are eliminated last. But their entries then grow
+/// with the matrix's size, and with its square where they cross. Iterative refinement makes up for
+/// that, and costs far less than the fill of any other pivots.
 std::optional<Lu> dense_rows_last(const Columns& columns) try {
   const std::vector<double> scales = dense_row_scales(columns);
   if (scales.empty() || !diagonal_is_nearly_full(columns)) return {};

@@ -1,9 +1,6 @@
 #include "kernels/solve/lu/host_room.hpp"
 
 #include <fmt/format.h>
-#include <sys/mman.h>
-
-#include <memory>
 
 #include "device/address_space.hpp"
 #include "device/host_memory.hpp"
@@ -11,15 +8,10 @@
 
 namespace tilewright::sparse {
 
-constexpr std::size_t huge_page = 2 * mib;
+constexpr std::size_t least_checked = 2 * mib;  // A check reads several files under /proc and /sys.
 
 void require_room(std::size_t bytes) {
-  if (bytes >= huge_page) require_host_room(static_cast<double>(bytes));
-}
-
-void prefer_huge_pages(void* data, std::size_t bytes) {
-  if (std::align(huge_page, huge_page, data, bytes) != nullptr)
-    madvise(data, bytes / huge_page * huge_page, MADV_HUGEPAGE);
+  if (bytes >= least_checked) require_host_room(static_cast<double>(bytes));
 }
 
 void refuse_for_memory(const char* task, const std::exception& cause) {

@@ -5,7 +5,6 @@
 #include <cstddef>
 #include <exception>
 #include <new>
-#include <vector>
 
 #include "tilewright/error.hpp"
 
@@ -13,16 +12,6 @@ namespace tilewright::sparse {
 
 /// Throws OutOfMemory unless the host has that many more bytes. Small requests are not checked.
 void require_room(std::size_t bytes);
-
-/// Asks for huge pages, which save most page faults when a large array is first written.
-void prefer_huge_pages(void* data, std::size_t bytes);
-
-template <class T>
-void reserve_large(std::vector<T>& items, std::size_t count) {
-  require_room(count * sizeof(T));
-  items.reserve(count);
-  prefer_huge_pages(items.data(), count * sizeof(T));
-}
 
 [[noreturn]] void refuse_for_memory(const char* task, const std::exception& cause);
 
