@@ -56,7 +56,7 @@ Table::Table(const Lu& lu, std::size_t body_bytes) : body_start_(head_bytes(lu.s
 
 Index Table::grow(std::size_t count) {
   const Index offset = std::ssize(bytes) - body_start_;
-  bytes.resize(round_up(static_cast<Index>(bytes.size() + count), table_alignment));
+  bytes.resize(round_up(std::ssize(bytes) + static_cast<Index>(count), table_alignment));
   return offset;
 }
 
