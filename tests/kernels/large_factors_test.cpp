@@ -89,6 +89,16 @@ TEST(LargeFactors, ABorderThatLeavesTheMatrixSingularIsRefused) {
   EXPECT_THAT(refusal([&] { factor(401, matrix); }), HasSubstr("singular: column"));
 }
 
+TEST(LargeFactors, LongRowsGetAWholeWarpByDefault) {
+  const auto default_lanes = [](int size, const Entries& matrix) {
+    const detail::SolveOperation operation(factor(size, matrix));
+    const Problem problem = operation.complete({"solve", "", {1}}, assumed_gpu());
+    return default_config(operation, problem, assumed_gpu(), {{"levels"}})["lanes"];
+  };
+  EXPECT_EQ(default_lanes(200 * 200, grounded_grid(200)), 32);
+  EXPECT_EQ(default_lanes(3000, grid_network(3000)), 4);
+}
+
 class BorderedSolve : public EachDeviceCommand {};
 TILEWRIGHT_ON_EACH_DEVICE(BorderedSolve);
 

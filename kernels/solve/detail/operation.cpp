@@ -19,6 +19,7 @@ namespace detail {
 namespace {
 
 constexpr int network_size = 6000;
+constexpr Index long_row = 48;  // In nonzeros of both factors, on average.
 
 /// Keeps the values of `vectors` that suit `count` right-hand sides, the most promising first: the
 /// widest that leaves no SM or core idle.
@@ -81,6 +82,9 @@ std::vector<Space> SolveOperation::spaces(const Problem& problem, const DeviceIn
   for (Space& space : all) {
     for (std::size_t i = 0; i < variant(space.variant).parameters.size(); ++i) {
       Parameter& parameter = space.parameters[i];
+      // A level with few rows takes as long as its longest, so long rows get a whole warp each.
+      if (parameter.name == "lanes" && problem.shape[1] >= long_row * problem.shape[0])
+        parameter.values.insert(parameter.values.begin(), std::int64_t{warp_size});
       if (parameter.name == "vectors") {
         suit_widths(parameter.values, count, device.processors);
       } else if (problem.streamed()) {
