@@ -5,7 +5,6 @@
 
 #include "device/gpu_kernel.hpp"
 #include "device/host_threads.hpp"
-#include "io/stopwatch.hpp"
 
 namespace tilewright {
 namespace {
@@ -70,17 +69,17 @@ Executable::Executable(const MatrixOperation& operation, const Problem& problem,
       table_(std::make_shared<Arena>(device, limit_)),
 
       launch_(make_launch(operation, problem, config, device.info(), placement,
-                          keep(operation.table(config), device, *table_))),
-      meter_(device),
-      pins_(config.values.contains("pin") && config["pin"] == 1) {
+                          keep(operation.table(config), device, *table_))) {
   if (!problem.streamed()) return;
   plan_ = operation.plan(problem, config, placement);
-  transport_.emplace(*plan_, placement.access, device, meter_);
-  if (config.values.contains("gather") && config["gather"] == 1) transport_->gather_short_rows();
   const auto launch_step = [this](const Arguments& tiles, Stream& stream) {
     (*launch_)(operation_.bind(tiles), stream);
   };
-  pipeline_.emplace(*plan_, allocate(plan_->peak_bytes()), launch_step, device, meter_);
+  const auto is_set = [&](const char* name) {
+    return config.values.contains(name) && config[name] == 1;
+  };
+  streamer_.emplace(*plan_, allocate(plan_->peak_bytes()), launch_step, device,
+                    Streamer::Options{placement.access, is_set("pin"), is_set("gather")});
 }
 
 Executable::Executable(const MatrixOperation& operation, const Problem& problem,
@@ -100,7 +99,7 @@ std::byte* Executable::allocate(std::size_t bytes) {
 }
 
 void Executable::allocate_slots() {
-  if (!arena_) pipeline_->move_slots_to(allocate(plan_->peak_bytes()));
+  if (!arena_) streamer().move_slots_to(allocate(plan_->peak_bytes()));
 }
 
 void Executable::share_with(const Capture& capture) const {
@@ -109,9 +108,9 @@ void Executable::share_with(const Capture& capture) const {
 }
 
 void Executable::run(const Arguments& arguments, Stream& stream) {
-  if (pipeline_) {
+  if (streamer_) {
     stream.synchronize();
-    stream_through(arguments, std::numeric_limits<Index>::max());
+    streamer_->run(arguments);
   } else if (scratch_.data == nullptr) {
     (*launch_)(operation_.bind(arguments), stream);
   } else {
@@ -119,36 +118,6 @@ void Executable::run(const Arguments& arguments, Stream& stream) {
     with_scratch.scratch = scratch_;
     (*launch_)(operation_.bind(with_scratch), stream);
   }
-}
-
-double Executable::predict_seconds(const Arguments& arguments) {
-  if (!pins_) stream_through(arguments, 1);  // The first step makes the staging buffers.
-  const double launches = plan_->work_in(arguments) / plan_->work_in(plan_->tile_shapes());
-  const Stopwatch wall;
-  stream_through(arguments, static_cast<Index>(std::clamp(launches / 16, 6.0, 48.0)));
-  return tilewright::predict_seconds(*plan_, plan_->work_in(arguments), {loads_, wall.seconds()});
-}
-
-Timeline Executable::trace(const Arguments& arguments) {
-  constexpr Index launches = 96;
-  constexpr std::size_t steps = 320;
-  stream_through(arguments, 2 * plan_->streams());  // First uses make buffers and events.
-  stream_through(arguments, launches, steps);
-  return meter_.timeline();
-}
-
-void Executable::stream_through(const Arguments& arguments, Index most_launches,
-                                std::size_t traced_steps) {
-  meter_.start(traced_steps);
-  try {
-    if (pins_) transport_->pin(arguments);
-    pipeline_->run(arguments, *transport_, most_launches);
-  } catch (...) {
-    transport_->unpin();
-    throw;
-  }
-  transport_->unpin();
-  loads_ = meter_.read();
 }
 
 }  // namespace tilewright

@@ -5,8 +5,7 @@
 #include "device/arena.hpp"
 #include "device/capture.hpp"
 #include "runtime/core/matrix_operation.hpp"
-#include "runtime/streaming/cost_model.hpp"
-#include "runtime/streaming/pcie_transport.hpp"
+#include "runtime/streaming/streamer.hpp"
 
 namespace tilewright {
 
@@ -26,10 +25,8 @@ class Executable {
   /// when all is done.
   void run(const Arguments& arguments, Stream& stream);
 
-  /// Runs the first few steps on host data, which spoils the output, and applies the cost model.
-  double predict_seconds(const Arguments& arguments);
-  /// Records a timeline of the first steps on host data. This overwrites part of the output.
-  Timeline trace(const Arguments& arguments);
+  /// There is one only for host data.
+  Streamer& streamer() { return streamer_.value(); }
 
   /// Frees the slots of an executable for host data, and keeps its kernels, streams and staging
   /// buffers.
@@ -44,13 +41,9 @@ class Executable {
   std::size_t peak_bytes() const {
     return table_->peak_bytes() + (arena_ ? arena_->peak_bytes() : 0);
   }
-  /// Of the last run on host data.
-  const Loads& loads() const { return loads_; }
 
  private:
   std::byte* allocate(std::size_t bytes);
-  void stream_through(const Arguments& arguments, Index most_launches,
-                      std::size_t traced_steps = 0);
 
   const MatrixOperation& operation_;
   Device& device_;
@@ -60,12 +53,8 @@ class Executable {
   Matrix scratch_{};
 
   std::shared_ptr<const Launch> launch_;
-  Meter meter_;
-  bool pins_;
-  Loads loads_{};
   std::unique_ptr<Plan> plan_;
-  std::optional<PcieTransport> transport_;
-  std::optional<Pipeline> pipeline_;
+  std::optional<Streamer> streamer_;
 };
 
 }  // namespace tilewright

@@ -125,7 +125,7 @@ Run Runtime::run_streamed(const CallKey& call, const PreparedCall& prepared,
     throw;
   }
   if (!prepared.keeps_slots) executable.release_slots();
-  loads_ = executable.loads();
+  loads_ = executable.streamer().loads();
   run.bottleneck = to_string(loads_.bottleneck());
   return run;
 }

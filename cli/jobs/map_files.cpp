@@ -73,9 +73,11 @@ void plan_map(FileJob& job, const MapRequest& request) {
   const std::size_t limit = job.limit_to_divide(whole.bytes());
   const Budget budget = {whole, limit, pass_streams,
                          static_cast<Index>(std::min(limit / pass_streams, longest_run) / kib)};
-  job.add_on_device(
-      {"map", std::make_unique<MapPlan>(budget), {matrix_in(array, whole[0], 1)}, output},
-      operation, function.name);
+  job.add_on_device({"map",
+                     std::make_unique<SlabPlan>(map_plan(budget)),
+                     {matrix_in(array, whole[0], 1)},
+                     output},
+                    operation, function.name);
 }
 
 }  // namespace tilewright

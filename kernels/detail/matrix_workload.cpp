@@ -32,18 +32,19 @@ Job MatrixWorkload::job(const Config& config) {
   return [this, executable](Stream& stream) {
     executable->run(arguments_, stream);
     ++runs_;
-    if (problem_.streamed()) bottleneck_ = to_string(executable->loads().bottleneck());
+    if (problem_.streamed()) bottleneck_ = to_string(executable->streamer().loads().bottleneck());
   };
 }
 
 double MatrixWorkload::predict_ms(const Config& config) {
   if (in_place()) inputs_.reset();  // Part of a run leaves it half done.
-  return 1e3 * Executable(operation_, problem_, config, device_).predict_seconds(arguments_);
+  return 1e3 *
+         Executable(operation_, problem_, config, device_).streamer().predict_seconds(arguments_);
 }
 
 Timeline MatrixWorkload::trace(const Config& config) {
   if (in_place()) inputs_.reset();
-  return Executable(operation_, problem_, config, device_).trace(arguments_);
+  return Executable(operation_, problem_, config, device_).streamer().trace(arguments_);
 }
 
 Job MatrixWorkload::pcie_ceiling() const {

@@ -75,7 +75,7 @@ TEST(Shards, TogetherWriteEachTileOnceAndFromTheSameInputs) {
   expect_shards_to_make_the_whole(
       CopyPlan(8 * kib, {in_and_out(dense(7, 5000), dense(7, 5000), f32), 64 * kib, 2, 16}));
   expect_shards_to_make_the_whole(
-      MapPlan({in_and_out(dense(9999, 12), dense(9999, 4), opaque_type(1)), mib, 2, 16}));
+      map_plan({in_and_out(dense(9999, 12), dense(9999, 4), opaque_type(1)), mib, 2, 16}));
   for (const double beta : {0, 1}) {
     const Budget budget = {
         gemm_arguments({dense(301, 70), dense(70, 410), dense(301, 410), 1, beta}, f32), 64 * kib,

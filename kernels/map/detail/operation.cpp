@@ -118,7 +118,7 @@ Index MapOperation::largest_chunk(const Problem& problem, std::size_t limit) con
 }
 
 std::unique_ptr<Plan> MapOperation::make_plan(const Budget& budget) const {
-  return std::make_unique<MapPlan>(budget);
+  return std::make_unique<SlabPlan>(map_plan(budget));
 }
 
 const MatrixOperation& map_operation() {
