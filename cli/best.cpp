@@ -6,8 +6,8 @@
 #include "cli/program_winner.hpp"
 #include "cli/table.hpp"
 #include "device/arena.hpp"
-#include "runtime/store/lookup.hpp"
 #include "tuner/evaluation_json.hpp"
+#include "user/streaming/choice.hpp"
 
 namespace tilewright {
 namespace {
@@ -17,6 +17,7 @@ struct BestFlags {
   ProblemFlags problem;
   Text configs;
   Text objective;
+  Text streams;
 };
 
 /// Querying free memory creates a CUDA context, so only host data with no limit does it.
@@ -56,10 +57,18 @@ Answer answer_for(const BestFlags& flags, const DeviceInfo& device) {
     return answer_for_program(flags.problem.program_spec(), stores(), device);
   }
   const Operation& operation = flags.problem.operation(device);
-  Problem problem = flags.problem.only_problem(device);
+  Selection selection;
+  if (flags.streams) selection.values["streams"] = {parse_integer(*flags.streams)};
+  Problem problem = flags.problem.only_problem(device, selection);
   problem.objective = objective;
   const std::size_t limit = default_limit_for(problem, device);
-  const Choice choice = look_up(stores(), operation, problem, device, limit);
+  Choice choice = look_up_any(stores(), operation, problem, device, limit);
+  if (flags.streams) {
+    const Config tuned = std::exchange(
+        choice.config, with_streams(choice.config, parse_integer(*flags.streams), operation,
+                                    problem.limited_by_default(limit), device));
+    if (choice.match == Match::exact && choice.config != tuned) choice.match = Match::nearest;
+  }
   return {problem, choice, operation.peak_bytes(problem.limited_by_default(limit), choice.config),
           operation.dimensions(problem, choice.config)};
 }
@@ -118,7 +127,9 @@ Command best_command() {
       "best",
       "Show the configuration that a call would use",
       {configs_option(flags->configs),
-       {"--objective", &flags->objective, "Whose winner: time (the default) or energy"}},
+       {"--objective", &flags->objective, "Whose winner: time (the default) or energy"},
+       {"--streams", &flags->streams,
+        "For host data: the same configuration, on this many streams"}},
       [flags] { show_best(*flags); }};
   flags->problem.add_to(command);
   flags->common.add_to(command);

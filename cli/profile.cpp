@@ -4,11 +4,11 @@
 #include "cli/program_winner.hpp"
 #include "device/arena.hpp"
 #include "device/profiler_range.hpp"
-#include "runtime/store/lookup.hpp"
 #include "tilewright/error.hpp"
 #include "tuner/evaluation_json.hpp"
 #include "tuner/measure/workload.hpp"
 #include "user/program/runner.hpp"
+#include "user/streaming/choice.hpp"
 
 namespace tilewright {
 namespace {
@@ -37,8 +37,8 @@ Config choose(const ProfileFlags& flags, const Problem& problem, const DeviceInf
   const Operation& operation = flags.problem.operation(device);
   const Selection asked = one_configuration(flags.selection);
   const Problem limited = problem.limited_by_default(default_limit);
-  Config tuned = look_up(load_stores(flags.configs.value_or(""), device), operation, problem,
-                         device, default_limit)
+  Config tuned = look_up_any(load_stores(flags.configs.value_or(""), device), operation, problem,
+                             device, default_limit)
                      .config;
   for (const auto& [name, values] : asked.values) tuned.values[name] = values.front();
   if (!asked.variants.empty() && asked.variants.front() != tuned.variant) tuned = {};

@@ -8,6 +8,7 @@
 #include "device/arena.hpp"
 #include "tuner/evaluation_json.hpp"
 #include "tuner/report/frontier.hpp"
+#include "user/t1/operation.hpp"
 
 namespace tilewright {
 namespace {
@@ -46,6 +47,15 @@ Json json_of(const Outcome& outcome) {
     if (!one.ok()) json["failures"].push_back(one);
   }
   return json;
+}
+
+std::optional<Explanation> explanation_of(const Operation& operation, const Problem& problem,
+                                          const Config& config, const DeviceInfo& device) {
+  if (const auto* const on_matrices = dynamic_cast<const MatrixOperation*>(&operation))
+    return explain(*on_matrices, problem, config);
+  const auto* const kernel = dynamic_cast<const UserKernel*>(&operation);
+  if (kernel == nullptr || !problem.streamed()) return std::nullopt;
+  return kernel->explain(problem, config, device);
 }
 
 }  // namespace
@@ -111,10 +121,10 @@ void print_dry_run(const std::vector<Task>& tasks, const DeviceInfo& device,
     std::vector<Row> rows = {{"config", to_string(config)}};
     json["problems"][i]["default"] = config;
     json["problems"][i]["planned"] = outcome.planned;
-    if (const auto* const on_matrices = dynamic_cast<const MatrixOperation*>(&operation)) {
-      const Explanation explanation = explain(*on_matrices, limited, config);
-      rows = rows_of(explanation, room);
-      json["problems"][i]["default"] = json_of(explanation, room);
+    if (const std::optional<Explanation> explanation =
+            explanation_of(operation, limited, config, device)) {
+      rows = rows_of(*explanation, room);
+      json["problems"][i]["default"] = json_of(*explanation, room);
     }
     if (flags.json) continue;
     fmt::print("\n{}: {}{:.0f} configurations, and up to {} to evaluate\n",

@@ -92,9 +92,12 @@ bool launchable(const Geometry& geometry, const DeviceInfo& gpu) {
 }
 
 GpuKernel::GpuKernel(const KernelSource& source, const DeviceInfo& gpu)
+    : GpuKernel(source, compile(source, gpu.capability), gpu) {}
+
+GpuKernel::GpuKernel(const KernelSource& source, Cubin code, const DeviceInfo& gpu)
     : name_(source.name), processors_(gpu.processors), has_clusters_(gpu.capability >= 90) {
   // CUDA loads lazily and may read the code for as long as the library lives.
-  const auto cubin = std::make_shared<Cubin>(compile(source, gpu.capability));
+  const auto cubin = std::make_shared<Cubin>(std::move(code));
   code_ = cubin->code;
   probe_ = cubin->probe;
   syncs_grid_ = cubin->syncs_grid;

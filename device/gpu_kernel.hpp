@@ -13,6 +13,8 @@ struct CUkern_st;
 
 namespace tilewright {
 
+struct Cubin;
+
 /// Whether a GPU would accept the launch.
 bool launchable(const Geometry& geometry, const DeviceInfo& gpu);
 
@@ -23,6 +25,8 @@ void require_launchable(const Dimensions& dimensions, const DeviceInfo& device);
 class GpuKernel {
  public:
   GpuKernel(const KernelSource& source, const DeviceInfo& gpu);
+  /// For code that was made from the source in some other way than by `compile`.
+  GpuKernel(const KernelSource& source, Cubin code, const DeviceInfo& gpu);
 
   template <class Argument>
   void launch(Stream& stream, const Geometry& geometry, Argument argument) const {

@@ -1,4 +1,4 @@
-foreach(example transpose transpose_inplace gemm map solve tune_kernel)
+foreach(example transpose transpose_inplace gemm map solve tune_kernel stream_kernel)
   add_executable(example-${example} ${example}.cpp)
   target_link_libraries(example-${example} PRIVATE Tilewright::tilewright)
 endforeach()

@@ -4,6 +4,11 @@
 
 namespace tilewright {
 
+std::string describe_with_streams(const Plan& plan) {
+  return fmt::format("{}, on {} stream{}", plan.describe(), plan.streams(),
+                     plan.streams() == 1 ? "" : "s");
+}
+
 Explanation explain(const MatrixOperation& operation, const Problem& problem, const Config& config,
                     bool reads_output) {
   const std::size_t resident = operation.resident_bytes(problem);
@@ -13,8 +18,7 @@ Explanation explain(const MatrixOperation& operation, const Problem& problem, co
   }
 
   const std::unique_ptr<Plan> plan = operation.plan(problem, config);
-  const std::string steps = fmt::format("{}, on {} stream{}", plan->describe(), plan->streams(),
-                                        plan->streams() == 1 ? "" : "s");
+  const std::string steps = describe_with_streams(*plan);
   if (operation.variant(config.variant).reaches_host()) {
     // The plan counts only its copies, and the kernel's own accesses cross PCIe too.
     const double bytes = operation.work(problem).bytes;

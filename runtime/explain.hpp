@@ -16,6 +16,9 @@ struct Explanation {
   double least_pcie_bytes = 0;  ///< For any plan within the limit.
 };
 
+/// As in "12 runs of 4096 elements, on 2 streams".
+std::string describe_with_streams(const Plan& plan);
+
 /// A streamed problem must have its limit.
 Explanation explain(const MatrixOperation& operation, const Problem& problem, const Config& config,
                     bool reads_output = false);

@@ -19,6 +19,7 @@ class Runtime {
   static Runtime& of(Context& context);
   Device& device() const { return *device_; }
   const std::string& named_store() const { return named_store_; }
+  const std::optional<std::size_t>& users_limit() const { return budget_.users_limit(); }
   Objective objective() const { return selector_.objective(); }
   /// Where operations that are made from users' code stay alive.
   std::vector<std::unique_ptr<MatrixOperation>>& own_operations() { return own_operations_; }

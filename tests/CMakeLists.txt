@@ -19,7 +19,7 @@ set_target_properties(nvtx-recorder PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_
 file(GLOB_RECURSE tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
 list(FILTER tests EXCLUDE REGEX "^emulator/|/emulated_|/pipeline_test")
 add_executable(tilewright-tests
-  main.cpp runtime/tracked_device.cpp mpi/launcher.cpp support/host_kernel.cpp
+  main.cpp runtime/tracked_device.cpp mpi/launcher.cpp support/host_kernel.cpp support/host_slabs.cpp
   support/user_tuning.cpp tuner/toy_operation.cpp ${tests})
 target_link_libraries(tilewright-tests PRIVATE tilewright_test_support)
 gtest_discover_tests(tilewright-tests TEST_FILTER "-*Gpu*.*" NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60)

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "io/hash.hpp"
 #include "runtime/store/other_sizes.hpp"
@@ -38,6 +39,22 @@ struct Durations {
   double measure = 0;  ///< For each finalist, and for the ceiling.
   double other_sizes = 0;
 };
+
+/// Host data may take gigabytes, and a small problem has the same partial tiles. So there only the
+/// last size, which is beyond the tuned one, keeps its scale.
+std::vector<Shape> other_sizes_of(const Problem& problem) {
+  constexpr double most_elements = 1 << 24;
+  std::vector<Shape> sizes = ragged_sizes(problem.shape);
+  Shape small = problem.shape;
+  while (problem.streamed() &&
+         std::accumulate(small.begin(), small.end(), 1.0, std::multiplies()) > most_elements)
+    *std::ranges::max_element(small) /= 2;
+  if (small == problem.shape) return sizes;
+  const Shape beyond = sizes.back();
+  sizes = ragged_sizes(small);
+  sizes.back() = beyond;
+  return sizes;
+}
 
 }  // namespace
 
@@ -245,7 +262,7 @@ void FinalRound::check_other_sizes() {
     if (!result.interrupted()) cache_.record(key, result);
     return result;
   };
-  outcome_.at_ragged_sizes = check_at("/ragged", ragged_sizes(limited_.shape), least_ragged_sizes);
+  outcome_.at_ragged_sizes = check_at("/ragged", other_sizes_of(limited_), least_ragged_sizes);
   if (outcome_.at_ragged_sizes->status == Status::verified) return;
   // The kernel may mishandle partial tiles, or any size beyond a fixed grid or array. Twice the
   // tuned size tells the two apart.

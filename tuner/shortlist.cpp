@@ -51,8 +51,9 @@ std::vector<Config> shortlist(const Domain& domain, const SearchOptions& search,
                               TrialPipeline& pipeline, TrialCache& cache,
                               const std::function<void()>& progress) {
   const Problem& problem = pipeline.setting().limited;
+  // A prediction checks no result, so of a user's kernel it might pick only wrong configurations.
   if (search.strategy != Strategy::automatic || !search.may_rank || !problem.streamed() ||
-      problem.objective != Objective::time || domain.size() <= shortlist_size)
+      problem.is_users() || problem.objective != Objective::time || domain.size() <= shortlist_size)
     return {};
   std::vector<Config> space;
   while (static_cast<double>(space.size()) < domain.size())

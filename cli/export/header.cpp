@@ -189,6 +189,11 @@ std::string to_header(const std::vector<Store>& stores, const Staleness& is_stal
       }
       // A program or a callable launches its kernels itself, so a header has nothing to give it.
       const bool is_kernel = !entry.problem.is_users() || entry.dimensions;
+      if (entry.problem.is_users() && entry.problem.streamed()) {
+        why_left_out =
+            "a header cannot stream a kernel, which takes the library: use --format json";
+        return true;
+      }
       if (is_kernel && entry.problem.objective == objective) return false;
       why_left_out =
           is_kernel           ? fmt::format("there are no winners for {}: give another --objective",

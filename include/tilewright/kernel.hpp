@@ -6,8 +6,10 @@
 #include <initializer_list>
 #include <iterator>
 #include <memory>
+#include <optional>
 #include <string>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "tilewright/context.hpp"
@@ -18,12 +20,37 @@ struct __nv_fp8_e5m2;  // NOLINT(readability-identifier-naming)
 
 namespace tilewright {
 
+/// How the blocks' contributions to an output combine.
+enum class Reduce { none, sum, min, max };
+
 /// A kernel and its search space. The conditions, block, grid and shared bytes are Python
 /// expressions of the parameters and of `ProblemSize[i]`. The grid may also use `Multiprocessors`.
 struct KernelSpec {
   struct Parameter {
     std::string name;                  ///< The kernel gets it as a macro.
     std::vector<std::int64_t> values;  ///< The first is the default.
+  };
+
+  /// The array is rows of `row_size` elements, and work on row i touches only rows i - halo to
+  /// i + halo. Both are expressions of `ProblemSize`.
+  struct Split {
+    std::string row_size = "1";
+    std::string halo = "0";
+  };
+  /// How the grid touches an array. With neither `split` nor `reduce`, every block may touch all of
+  /// it, and it stays on the device.
+  struct Array {
+    std::string name{};  ///< For errors.
+    std::optional<Split> split{};
+    /// The kernel writes every element and reads none first, so a split array need not be uploaded.
+    bool write_only = false;
+    Reduce reduce = Reduce::none;
+  };
+  /// Block b along `axis` works on the rows from b * rows_per_block on. That is an expression of
+  /// the parameters.
+  struct SplitGrid {
+    char axis = 'X';
+    std::string rows_per_block{};
   };
 
   std::string name;  ///< Of the `__global__` function.
@@ -42,6 +69,10 @@ struct KernelSpec {
       cluster{};  ///< The blocks of a cluster, if `__cluster_dims__` does not say.
   /// For blocks that wait for each other. A kernel that calls `grid.sync()` needs no such flag.
   bool cooperative = false;
+  /// These two let it run on data that is not on the device. There is one Array for each pointer
+  /// that the kernel takes.
+  SplitGrid split_grid{};
+  std::vector<Array> arrays{};
 };
 
 namespace detail {
@@ -87,6 +118,35 @@ struct LaunchArgument {
   const void* address;
   ArgumentType type;
 };
+
+/// A scalar, or an array with its length.
+struct StreamArgument {
+  const void* data;
+  ArgumentType type;
+  bool is_array = false;
+  bool is_const = false;
+  std::size_t count = 0;
+  std::size_t element_bytes = 0;
+};
+
+template <class T, class = void>
+inline constexpr bool is_range = false;
+template <class T>
+inline constexpr bool is_range<T, std::void_t<decltype(std::data(std::declval<T&>())),
+                                              decltype(std::size(std::declval<T&>()))>> = true;
+
+template <class T>
+StreamArgument stream_argument(T& argument) {
+  if constexpr (is_range<T>) {
+    using Element = std::remove_pointer_t<decltype(std::data(argument))>;
+    static_assert(std::is_trivially_copyable_v<Element>, "elements must be plain data");
+    return {std::data(argument),      type_of<Element*>(), true,
+            std::is_const_v<Element>, std::size(argument), sizeof(Element)};
+  } else {
+    static_assert(!std::is_pointer_v<T>, "an array needs its length: pass a span");
+    return {&argument, type_of<std::remove_cv_t<T>>()};
+  }
+}
 
 struct Bytes {
   const void* data = nullptr;
@@ -159,6 +219,9 @@ struct TuneOptions {
   double timeout = 60;              ///< Seconds for one configuration.
   /// Skips the output check. The winner is marked unchecked, and is used only at the tuned size.
   bool unchecked = false;
+  /// Where the arrays are while it is timed. On the host, they are streamed within the context's
+  /// limit, and the slab size and the streams are tuned too.
+  enum class Data { device, pinned, pageable } data = Data::device;
 };
 
 struct TuneResult {
@@ -190,6 +253,17 @@ class TunedKernel {
   void launch(CUstream_st* stream, const Arguments&... arguments) const {
     launch_with(stream, {detail::LaunchArgument{&arguments, detail::type_of<Arguments>()}...});
   }
+
+  /// Runs the kernel on one slab of its grid at a time, within the context's memory limit. Pass
+  /// each array as a contiguous range, such as a span, in any memory. It waits for the GPU's
+  /// earlier work, and returns when all is done. Throws InputError if the kernel touches an array
+  /// where its declaration does not allow it.
+  template <class... Arguments>
+  Run stream(Arguments&&... arguments) const {
+    return stream_with({detail::stream_argument(arguments)...});
+  }
+  /// For language bindings, which know their arguments only at run time.
+  Run stream_with(const std::vector<detail::StreamArgument>& arguments) const;
 
   /// Fills a `__constant__` variable from host memory, before it returns. It first waits for the
   /// GPU, so that earlier launches see the old values.

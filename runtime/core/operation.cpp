@@ -32,7 +32,18 @@ std::optional<std::size_t> least_limit(const Operation& operation, Problem probl
   return enough;
 }
 
-[[noreturn]] void refuse_conditions(const Problem& problem) {
+void refuse_a_small_limit(const Operation& operation, const Problem& problem,
+                          const DeviceInfo& device, const Selection& selection) {
+  if (const std::optional<std::size_t> least = least_limit(operation, problem, device, selection)) {
+    throw InputError(
+        fmt::format("the memory limit is too small for {}: the least that would work is {}",
+                    to_string(problem), exact_bytes(*least)));
+  }
+}
+
+[[noreturn]] void refuse_conditions(const Operation& operation, const Problem& problem,
+                                    const DeviceInfo& device, const Selection& selection) {
+  if (problem.streamed()) refuse_a_small_limit(operation, problem, device, selection);
   throw InputError(
       fmt::format("no configuration of {} meets its conditions: loosen them, or give other values",
                   problem.op));
@@ -72,11 +83,7 @@ std::vector<Config> candidates(const Operation& operation, const Problem& proble
   }
   if (!configs.empty()) return configs;
 
-  if (const std::optional<std::size_t> least = least_limit(operation, problem, device, selection)) {
-    throw InputError(
-        fmt::format("the memory limit is too small for {}: the least that would work is {}",
-                    to_string(problem), exact_bytes(*least)));
-  }
+  refuse_a_small_limit(operation, problem, device, selection);
   throw InputError(fmt::format(
       "no configuration of {} meets the constraints on {}: `tilewright list` shows values that do, "
       "unless the shape is too large for one launch",
@@ -88,7 +95,7 @@ std::unique_ptr<Domain> domain_of(const Operation& operation, const Problem& pro
   Space space = select(operation.spaces(problem, device), selection).back();
   if (space.constraint) return listed_domain(candidates(operation, problem, device, selection));
   std::unique_ptr<Domain> domain = product_domain(std::move(space));
-  if (domain->size() == 0) refuse_conditions(problem);
+  if (domain->size() == 0) refuse_conditions(operation, problem, device, selection);
   return domain;
 }
 
@@ -96,7 +103,7 @@ Config default_config(const Operation& operation, const Problem& problem, const 
                       const Selection& selection) {
   const Space space = select(operation.spaces(problem, device), selection).back();
   if (const std::optional<Config> first = space.default_config()) return *first;
-  if (!space.constraint) refuse_conditions(problem);
+  if (!space.constraint) refuse_conditions(operation, problem, device, selection);
   return candidates(operation, problem, device, selection).front();
 }
 

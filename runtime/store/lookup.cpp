@@ -31,9 +31,12 @@ double placement_distance(const Problem& wanted, const Problem& stored, const De
 std::string objection_to(const Entry& entry, const Operation& operation, const Problem& problem,
                          const DeviceInfo& device) {
   if (!operation.owns(entry)) return "is of another source, or other options or arguments";
+  if (entry.problem.streamed() != problem.streamed())
+    return problem.streamed() ? "is for data on the device" : "is for data on the host";
   if (!covers(entry, problem.shape)) return "is not known to be right at this size";
   try {
-    if (admitted(operation.spaces(problem, device), entry.config)) {
+    if (admitted(operation.spaces(problem, device),
+                 operation.rescale(entry.config, problem, entry.problem, device))) {
       if (const std::optional<Dimensions> launch = operation.dimensions(problem, entry.config))
         require_launchable(*launch, device);
       return "";

@@ -155,7 +155,7 @@ TEST_F(GpuProducts, OfPinnedDataAreExactWithTheirShortRowsGathered) {
       executable.run(arguments_of(gemm_operation(), "f32", x), gpu->callers_stream(nullptr));
     });
     EXPECT_TRUE(same_numbers<float>(host.c, expected));
-    EXPECT_GT(executable.loads()[Stage::staging].amount, 0);
+    EXPECT_GT(executable.streamer().loads()[Stage::staging].amount, 0);
   }
 }
 

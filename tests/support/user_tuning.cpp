@@ -11,8 +11,6 @@ namespace {
 
 const std::filesystem::path traps = TILEWRIGHT_SOURCE_DIR "/tests/cases/traps";
 
-KernelLoader loader_for(int device) { return device == cpu_device ? load_on_host : load_on_gpu; }
-
 }  // namespace
 
 void UserTuning::use_trap(const std::string& name) {
@@ -44,15 +42,15 @@ DeviceInfo UserTuning::device() {
 
 UserKernel UserTuning::kernel(const Shape& size) {
   replace_file(scratch() / file, one_line(document));
-  return UserKernel(T1File(scratch() / file), size, loader_for(GetParam()));
+  return UserKernel(T1File(scratch() / file), size, loaders_for(GetParam()));
 }
 
-Outcome UserTuning::tune(const Shape& size, const Selection& selection) {
+Outcome UserTuning::tune(const Shape& size, const Selection& selection, const Problem& placed) {
   const UserKernel user = kernel(size);
   const WorkerOptions worker = {{"/proc/self/exe", "user-worker", scratch() / file,
                                  format_shape(user.problem().shape), std::to_string(GetParam())}};
   return Tuner(device(), {scratch() / "mine", worker})
-      .tune(user, user.problem(), selection, {}, [](const Outcome&) {});
+      .tune(user, user.complete(placed, device()), selection, {}, [](const Outcome&) {});
 }
 
 Choice UserTuning::look_up_at(const Shape& size) {
@@ -70,7 +68,7 @@ std::string UserTuning::verdict(const Outcome& outcome, std::int64_t value) {
 }
 
 void serve_user_kernel(const std::string& path, const std::string& size, int device) {
-  const UserKernel user(T1File(path), parse_shape(size), loader_for(device));
+  const UserKernel user(T1File(path), parse_shape(size), loaders_for(device));
   serve_requests({&user});
 }
 

@@ -18,7 +18,7 @@ class UserTuning : public EachDevice {
                   const std::string& globals = "");
 
   UserKernel kernel(const Shape& size = {});
-  Outcome tune(const Shape& size = {}, const Selection& selection = {});
+  Outcome tune(const Shape& size = {}, const Selection& selection = {}, const Problem& placed = {});
   Choice look_up_at(const Shape& size);
 
   static std::int64_t winner(const Outcome& outcome) {

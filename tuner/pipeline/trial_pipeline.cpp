@@ -86,7 +86,11 @@ void TrialPipeline::enqueue(Item item, const TrialResult& build) {
   }
   if (code.code_hash.empty()) return ready_.push_back(std::move(item));
 
-  built.code_id = Hash().add(code.code_hash).add(launch ? one_line(json_of(*launch)) : "").hex();
+  Hash id;
+  id.add(code.code_hash).add(launch ? one_line(json_of(*launch)) : "");
+  // On host data, the same code and launch may still be cut into other slabs.
+  if (setting_.limited.streamed()) id.add(format_values(item.config));
+  built.code_id = id.hex();
   if (originals_.contains(built.code_id)) return finish_duplicate(item, originals_[built.code_id]);
   const auto [others, is_first] = duplicates_.try_emplace(built.code_id);
   if (is_first) {

@@ -14,14 +14,6 @@ using Passing = Argument::Passing;
 constexpr double most_bytes = 0x1p48;
 constexpr double usual_threshold = 1e-4;  // KTT's default.
 
-std::int64_t size_of(const Field& field, const python::Names& names) {
-  const double size = python::of_value(shared_number(field["Size"], names)).as_real();
-  if (size < 1 || size * static_cast<double>(NumberType::of(field).element_bytes()) > most_bytes) {
-    field["Size"].refuse(fmt::format("is {}: give 1 or more, and under 2^48 bytes", size));
-  }
-  return static_cast<std::int64_t>(size);
-}
-
 Argument argument_of(const T1File& file, const Field& field, const python::Names& names,
                      std::size_t position) {
   const NumberType type = NumberType::of(field);
@@ -84,6 +76,15 @@ Tolerance tolerance_of(const Field& reference, const NumberType& type) {
 }
 
 }  // namespace
+
+std::int64_t size_of(const Field& argument, const python::Names& names) {
+  const double size = python::of_value(shared_number(argument["Size"], names)).as_real();
+  if (size < 1 ||
+      size * static_cast<double>(NumberType::of(argument).element_bytes()) > most_bytes) {
+    argument["Size"].refuse(fmt::format("is {}: give 1 or more, and under 2^48 bytes", size));
+  }
+  return static_cast<std::int64_t>(size);
+}
 
 std::vector<Argument> read_arguments(const T1File& file, const Shape& size) {
   const python::Names names = file.names(size);

@@ -41,6 +41,9 @@ struct Argument {
   std::size_t bytes() const { return elements * type.element_bytes(); }
 };
 
+/// An argument's `Size`, in elements.
+std::int64_t size_of(const Field& argument, const python::Names& names);
+
 /// At least one argument is checked, unless the file is marked as unchecked.
 std::vector<Argument> read_arguments(const T1File& file, const Shape& size);
 std::string hash_of(const std::vector<Argument>& arguments);

@@ -6,6 +6,8 @@
 #include <cstring>
 #include <utility>
 
+#include "user/streaming/rehearsal.hpp"
+
 namespace tilewright {
 
 using Passing = Argument::Passing;
@@ -27,13 +29,32 @@ std::vector<std::size_t> passed_arguments(const std::vector<Argument>& arguments
   return positions;
 }
 
+std::vector<Symbol> find_symbols(const std::vector<Argument>& arguments,
+                                 const LoadedKernel& kernel) {
+  std::vector<Symbol> symbols;
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    const Argument& argument = arguments[i];
+    if (argument.passing != Passing::symbol && argument.passing != Passing::both) continue;
+    const std::span<std::byte> variable = kernel.variable(argument.name);
+    if (variable.size() < argument.bytes() && argument.passing == Passing::symbol) {
+      throw InputError(fmt::format("the kernel has no __constant__ variable {} of {} bytes or more",
+                                   argument.name, argument.bytes()));
+    }
+    // An array that is sized for the largest value of a parameter may be longer than this one
+    // needs.
+    if (!variable.empty())
+      symbols.push_back({i, variable.first(std::min(variable.size(), argument.bytes()))});
+  }
+  return symbols;
+}
+
 ArgumentBuffers::ArgumentBuffers(const std::vector<Argument>& arguments, Contents contents,
-                                 Device& device)
-    : arguments_(arguments), scalars_(contents), device_(device) {
+                                 Place place, Device& device)
+    : arguments_(arguments), scalars_(contents), place_(place), device_(device) {
   for (const Argument& argument : arguments) {
     Buffer& buffer = buffers_.emplace_back();
     if (argument.passing == Passing::scalar || argument.passing == Passing::symbol) continue;
-    buffer.memory.emplace(dense(1, static_cast<Index>(argument.bytes())), 1, Place::device, device,
+    buffer.memory.emplace(dense(1, static_cast<Index>(argument.bytes())), 1, place, device,
                           buffers_.size());
     buffer.address = buffer.memory->matrix().data;
     buffer.is_input = argument.read_only;
@@ -62,33 +83,15 @@ void ArgumentBuffers::write(std::size_t position) {
     buffer.byte = static_cast<unsigned char>(contents[0]);
     return;
   }
+  if (place_ != Place::device) return;
   if (!buffer.spare) buffer.spare = device_.allocate(bytes, Place::device);
   Stream& stream = device_.callers_stream(nullptr);
   stream.copy({buffer.spare.get(), buffer.address, bytes});
   stream.synchronize();
 }
 
-std::vector<ArgumentBuffers::Symbol> ArgumentBuffers::find_symbols(
-    const LoadedKernel& kernel) const {
-  std::vector<Symbol> symbols;
-  for (std::size_t i = 0; i < arguments_.size(); ++i) {
-    const Argument& argument = arguments_[i];
-    if (argument.passing != Passing::symbol && argument.passing != Passing::both) continue;
-    const std::span<std::byte> variable = kernel.variable(argument.name);
-    if (variable.size() < argument.bytes() && argument.passing == Passing::symbol) {
-      throw InputError(fmt::format("the kernel has no __constant__ variable {} of {} bytes or more",
-                                   argument.name, argument.bytes()));
-    }
-    // An array that is sized for the largest value of a parameter may be longer than this one
-    // needs.
-    if (!variable.empty())
-      symbols.push_back({i, variable.first(std::min(variable.size(), argument.bytes()))});
-  }
-  return symbols;
-}
-
-Job ArgumentBuffers::bind(LoadedKernel kernel) {
-  const auto bound = std::make_shared<Bound>(Bound{std::move(kernel)});
+std::shared_ptr<ArgumentBuffers::Bound> ArgumentBuffers::attach(LoadedKernel kernel) {
+  auto bound = std::make_shared<Bound>(Bound{std::move(kernel)});
   const Signature& signature = bound->kernel.signature;
   for (const std::size_t i : passed_arguments(arguments_, signature)) {
     Buffer& buffer = buffers_[i];
@@ -99,21 +102,51 @@ Job ArgumentBuffers::bind(LoadedKernel kernel) {
     bound->arguments.push_back(buffer.memory ? &buffer.address
                                              : static_cast<void*>(scalars_[i].get()));
   }
-  bound->symbols = find_symbols(bound->kernel);
+  bound->symbols = find_symbols(arguments_, bound->kernel);
   bound_.remove_if([](const std::weak_ptr<Bound>& one) { return one.expired(); });
   bound_.push_back(bound);
 
   Stream& stream = device_.callers_stream(nullptr);
   restore(stream);
   stream.synchronize();
-  return [bound](Stream& on) { bound->kernel.launch(on, bound->arguments.data()); };
+  return bound;
+}
+
+Job ArgumentBuffers::bind(LoadedKernel kernel) {
+  return [bound = attach(std::move(kernel))](Stream& stream) {
+    bound->kernel.launch(stream, bound->arguments.data());
+  };
+}
+
+std::shared_ptr<const SlabArguments> ArgumentBuffers::bind(StreamedKernel& kernel) {
+  const std::shared_ptr<Bound> bound = attach(kernel.kernel());
+  const auto call = std::make_shared<std::pair<SlabArguments, std::shared_ptr<Bound>>>(
+      SlabArguments{kernel.arguments(), bound->arguments}, bound);
+  for (int array = 0; const std::size_t position : kernel.code().positions)
+    call->first.arrays[array++].data = *static_cast<void**>(bound->arguments[position]);
+
+  std::vector<std::string> constants;
+  for (const Symbol& symbol : bound->symbols) constants.push_back(arguments_[symbol.position].name);
+  Rehearsal(kernel, constants, [&](const Range& /*blocks*/) { return call->first; }).run();
+  return {call, &call->first};
+}
+
+void ArgumentBuffers::restore_on_host(std::size_t position) {
+  Buffer& buffer = buffers_[position];
+  if (!buffer.memory || buffer.is_input) return;
+  buffer.memory->write([&](const Segment& part) {
+    buffer.byte ? std::memset(part.data, *buffer.byte, part.count)
+                : std::memcpy(part.data, contents_[position].get() + part.col, part.count);
+  });
 }
 
 // Outputs are reset to their own fill and not to a poison value, because a kernel may add to them.
 void ArgumentBuffers::restore(Stream& stream) {
   for (std::size_t i = 0; i < buffers_.size(); ++i) {
     const Buffer& buffer = buffers_[i];
-    if (buffer.byte) {
+    if (place_ != Place::device) {
+      restore_on_host(i);
+    } else if (buffer.byte) {
       stream.fill(buffer.address, *buffer.byte, arguments_[i].bytes());
     } else if (buffer.spare) {
       stream.copy({buffer.address, buffer.spare.get(), arguments_[i].bytes()});

@@ -16,14 +16,28 @@ namespace tilewright {
 std::vector<std::size_t> passed_arguments(const std::vector<Argument>& arguments,
                                           const Signature& signature);
 
-/// A user's arguments on the device, each between guard zones, and identified by position.
+/// The `__constant__` variable that an argument is copied to.
+struct Symbol {
+  std::size_t position;
+  std::span<std::byte> variable;
+};
+
+/// Throws InputError if the kernel lacks one.
+std::vector<Symbol> find_symbols(const std::vector<Argument>& arguments,
+                                 const LoadedKernel& kernel);
+
+class StreamedKernel;
+struct SlabArguments;
+
+/// A user's arguments in one place, each between guard zones, and identified by position.
 class ArgumentBuffers {
  public:
   /// What each argument starts as, in host memory.
   using Contents = std::vector<std::shared_ptr<std::byte>>;
 
   /// The arguments must outlive it.
-  ArgumentBuffers(const std::vector<Argument>& arguments, Contents contents, Device& device);
+  ArgumentBuffers(const std::vector<Argument>& arguments, Contents contents, Place place,
+                  Device& device);
 
   /// Scalars keep their first contents.
   void load(Contents contents);
@@ -31,7 +45,14 @@ class ArgumentBuffers {
 
   /// The job launches it on these buffers. Throws InputError if they do not suit it.
   Job bind(LoadedKernel kernel);
-  /// Restores every buffer that a launch may have changed. It only enqueues the copies.
+  /// For buffers on the host: what the kernel is streamed with, once it has passed its rehearsal.
+  /// It must be used only while the result of that call is held.
+  std::shared_ptr<const SlabArguments> bind(StreamedKernel& kernel);
+  /// For a caller that passes the buffers itself: the address of each argument's data.
+  void* data(std::size_t position) const {
+    return buffers_[position].memory ? buffers_[position].address : scalars_[position].get();
+  }
+  /// Restores every buffer that a launch may have changed. On the device it only enqueues.
   void restore(Stream& stream);
 
   /// Reports and repairs any write outside a buffer, or to an input, since `restore`. If there was
@@ -50,23 +71,21 @@ class ArgumentBuffers {
     bool is_input = false;
   };
 
-  struct Symbol {
-    std::size_t position;
-    std::span<std::byte> variable;
-  };
-
   struct Bound {
     LoadedKernel kernel;
     std::vector<void*> arguments{};
     std::vector<Symbol> symbols{};
   };
 
-  std::vector<Symbol> find_symbols(const LoadedKernel& kernel) const;
+  std::shared_ptr<Bound> attach(LoadedKernel kernel);
+  void restore_on_host(std::size_t position);
+
   void write(std::size_t position);
 
   const std::vector<Argument>& arguments_;
   Contents scalars_;
   Contents contents_;
+  Place place_;
   Device& device_;
   std::deque<Buffer> buffers_;
   std::list<std::weak_ptr<Bound>> bound_;  ///< Their jobs own them.

@@ -47,18 +47,24 @@ bool is_npy_name(const std::filesystem::path& path) {
   return strcasecmp(path.extension().c_str(), ".npy") == 0;
 }
 
+void require_type(const NpyFile& array, const NumberType& type, const std::string& argument) {
+  if (suits(array.header.type, type)) return;
+  throw InputError(fmt::format("{} holds {}, and {}'s Type is {}: make the two agree", array.name,
+                               array.header.type.descr.substr(0, 120), argument,
+                               to_string(type.passed(false))));
+}
+
 DataFile::DataFile(std::filesystem::path path, const NumberType& type) : path_(std::move(path)) {
-  if (!is_npy_name(path_)) {
+  if (is_npy_name(path_)) {
+    *this = DataFile(NpyFile(path_), type);
+  } else {
     bytes_ = file_size(path_);
-    return;
   }
-  const NpyFile array(path_);
+}
+
+DataFile::DataFile(const NpyFile& array, const NumberType& type) : path_(array.name) {
   const NpyType& given = array.header.type;
-  if (!suits(given, type)) {
-    throw InputError(fmt::format("{} holds {}, and its argument's Type is {}: make the two agree",
-                                 array.name, given.descr.substr(0, 120),
-                                 to_string(type.passed(false))));
-  }
+  require_type(array, type, "its argument");
   offset_ = array.data_offset;
   bytes_ = array.header.data_bytes();
   item_bytes_ = given.bytes;

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "io/npy.hpp"
 #include "user/t1/number_type.hpp"
 
 namespace tilewright {
@@ -11,6 +12,7 @@ class DataFile {
  public:
   /// Throws InputError if an array has another type.
   DataFile(std::filesystem::path path, const NumberType& type);
+  DataFile(const NpyFile& array, const NumberType& type);
 
   const std::filesystem::path& path() const { return path_; }
   std::size_t bytes() const { return bytes_; }
@@ -25,6 +27,9 @@ class DataFile {
   Shape fortran_shape_;            ///< Empty for C order.
   std::size_t item_bytes_ = 0;
 };
+
+/// Throws an InputError that names the array and the argument, if their types differ.
+void require_type(const NpyFile& array, const NumberType& type, const std::string& argument);
 
 bool is_npy_name(const std::filesystem::path& path);
 

@@ -10,6 +10,7 @@
 #include "io/hash.hpp"
 #include "runtime/core/guarded_matrix.hpp"
 #include "runtime/core/random_bits.hpp"
+#include "user/streaming/reduction.hpp"
 
 namespace tilewright {
 
@@ -42,7 +43,9 @@ Fill::Fill(const T1File& file, const Field& field, const python::Names& names,
       seed_(field["RandomSeed"].present() ? field["RandomSeed"].expression({}).whole()
                                           : usual_seed) {
   const std::string kind = fill_type(field);
-  if (kind == "Constant") {
+  if (kind == "Constant" && !field["FillValue"].present() && field["Reduce"].present()) {
+    value_ = identity_of(read_reduction(field), type);
+  } else if (kind == "Constant") {
     value_ = shared_number(
         field["FillValue"], names,
         field["MemoryType"].text("") == "Scalar" ? std::optional<std::string>() : "0");

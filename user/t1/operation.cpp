@@ -7,8 +7,10 @@
 
 #include "device/compiler.hpp"
 #include "device/compiler_log.hpp"
+#include "device/machine_code.hpp"
 #include "io/hash.hpp"
 #include "runtime/store/store.hpp"
+#include "user/streaming/slab_code.hpp"
 #include "user/t1/workload.hpp"
 
 namespace tilewright {
@@ -30,14 +32,6 @@ Shape size_for(const T1File& file, const Shape& asked) {
   return asked.size() == 1 ? Shape(own.size(), asked[0]) : asked;
 }
 
-// No kernel can have this name.
-constexpr std::string_view reference_variant = "the reference kernel";
-
-int capability_of(const DeviceInfo& device) {
-  return device.capability > 0 && device.index != assumed_gpu().index ? device.capability
-                                                                      : capability_without_a_gpu;
-}
-
 bool lists(const Parameter& parameter, const Config& config) {
   const auto given = config.values.find(parameter.name);
   // A tool that rewrites best.json may have turned 2.0 into 2.
@@ -50,12 +44,12 @@ bool lists(const Parameter& parameter, const Config& config) {
 
 }  // namespace
 
-UserKernel::UserKernel(T1File file, const Shape& size, KernelLoader loader)
+UserKernel::UserKernel(T1File file, const Shape& size, KernelLoaders loaders)
     : file_(std::move(file)),
       reference_(file_.for_reference_kernel()),
       size_(size_for(file_, size)),
       space_(file_.space(size_)),
-      loader_(loader) {}
+      loaders_(loaders) {}
 
 const KernelFile& UserKernel::kernel_file() const {
   if (!kernel_file_) kernel_file_.emplace(file_, size_, space_.default_config());
@@ -68,8 +62,8 @@ const KernelFile& UserKernel::reference_file() const {
 }
 
 LoadedKernel UserKernel::load(const Config& config, const DeviceInfo& device) const {
-  return loader_(config.variant == reference_variant ? reference_file() : kernel_file(), config,
-                 device);
+  return loaders_.resident(config.variant == reference_variant ? reference_file() : kernel_file(),
+                           config, device);
 }
 
 bool UserKernel::computes_reference() const {
@@ -83,9 +77,15 @@ Config UserKernel::reference_author() const {
   return config;
 }
 
+bool UserKernel::has_source() const {
+  std::error_code missing;
+  return is_regular_file(file_.resolve(file_.kernel()["KernelFile"].text("")), missing);
+}
+
 bool UserKernel::syncs_grid() const try {
   if (!kernel_file().names_the_grid()) return false;
-  return compile(kernel_file().source(default_config(*this, problem(), {})), capability_of(gpu_))
+  return compile(kernel_file().source(default_config(*this, problem(), {})),
+                 capability_to_compile_for(gpu_))
       .syncs_grid;
 } catch (const CompileError&) {
   return false;
@@ -97,13 +97,35 @@ const std::vector<Argument>& UserKernel::arguments() const {
 }
 
 Problem UserKernel::complete(Problem asked, const DeviceInfo& /*device*/) const {
-  if (asked.streamed() || asked.memory_limit ||
-      (!asked.dtype.empty() && asked.dtype != problem().dtype)) {
-    throw InputError(
-        "a T1 file has its own types, and its data is on the device: leave out --dtype, --data, "
-        "--streams and --memory-limit");
-  }
-  return problem();
+  if (!asked.dtype.empty() && asked.dtype != problem().dtype)
+    throw InputError("a T1 file has its own types: leave out --dtype");
+  if (!asked.streamed() && asked.memory_limit)
+    throw InputError("a kernel on the device's own data takes no memory: leave out --memory-limit");
+  if (asked.streamed()) layout();
+  return {name(), problem().dtype, size_, asked.data, asked.memory_limit};
+}
+
+std::vector<Space> UserKernel::spaces(const Problem& problem, const DeviceInfo& device) const {
+  if (device.is_gpu()) gpu_ = device;
+  Space space = space_;
+  if (problem.streamed()) layout().extend(space, problem);
+  return {space};
+}
+
+std::optional<std::string> UserKernel::build_id(const Problem& problem,
+                                                const Config& config) const {
+  return Operation::build_id(problem, config).value() + (problem.streamed() ? layout().hash() : "");
+}
+
+Build UserKernel::build(const Problem& problem, const Config& config, int capability) const try {
+  if (!problem.streamed()) return Operation::build(problem, config, capability);
+  DeviceInfo gpu = gpu_;
+  gpu.index = 0;
+  gpu.capability = capability;
+  const Cubin cubin = slab_code(config, gpu).assemble();
+  return {behaviour_hash(cubin), cubin.registers, cubin.spill_bytes, static_shared_bytes(cubin)};
+} catch (const WrongDeclaration&) {
+  return {};  // That may depend on the GPU, so it is left for the trial to report.
 }
 
 std::string UserKernel::inputs_hash() const {
@@ -111,6 +133,7 @@ std::string UserKernel::inputs_hash() const {
   Hash hash;
   if (computes_reference()) hash.add(to_string(reference_author()));
   if (reference_) hash.add(reference_file().hash());
+  if (SlabLayout::is_declared_by(file_)) hash.add(declared_layout().hash());
   return inputs_hash_ = hash.add(hash_of(arguments())).hex();
 }
 
@@ -164,7 +187,7 @@ bool UserKernel::owns(const Entry& entry) const {
 }
 
 std::unique_ptr<Operation> UserKernel::resized(const Shape& size) const {
-  auto other = std::make_unique<UserKernel>(file_, size, loader_);
+  auto other = std::make_unique<UserKernel>(file_, size, loaders_);
   if (hash_of(other->arguments()) == hash_of(arguments())) return nullptr;
   if (other->kernel_file().hash() != kernel_file().hash())
     throw SourceChanged("its source was changed during the run");
@@ -177,7 +200,7 @@ std::string UserKernel::reference() const {
 }
 
 void UserKernel::require_matching_arguments(const DeviceInfo& device) const {
-  const int capability = capability_of(device);
+  const int capability = capability_to_compile_for(device);
   try {
     const KernelSource usual = kernel_file().source(default_config(*this, problem(), device));
     passed_arguments(arguments(), read_signature(compile(usual, capability).probe));
@@ -194,17 +217,16 @@ void UserKernel::require_valid(const DeviceInfo& device) const {
   if (reference_) LaunchGeometry(*reference_, size_).dimensions(usual, gpu_.processors);
   // Another tool's script may supply the arguments, and then only the space is of interest.
   if (!has_arguments) return;
-  std::error_code missing;
-  const bool has_source =
-      is_regular_file(file_.resolve(file_.kernel()["KernelFile"].text("")), missing);
+  if (SlabLayout::is_declared_by(file_)) declared_layout();
   try {
     work(problem());
-    if (!has_source) return;
+    if (!has_source()) return;
     for (const KernelFile* own : {&kernel_file(), reference_ ? &reference_file() : &kernel_file()})
-      passed_arguments(arguments(),
-                       read_signature(compile(own->source(usual), capability_of(device)).probe));
+      passed_arguments(
+          arguments(),
+          read_signature(compile(own->source(usual), capability_to_compile_for(device)).probe));
   } catch (const DataUnavailable&) {
-    if (has_source) throw;
+    if (has_source()) throw;
   } catch (const CompileError& error) {
     // With a reference of its own, a file may well rule out its default configuration.
     const std::string_view cause = error.what();
@@ -218,7 +240,7 @@ void UserKernel::require_runnable(const DeviceInfo& device) const {
   kernel_file();
   if (reference_) reference_file();
   work(problem());  // It reads the arguments too.
-  if (device.is_gpu() || loader_ != load_on_gpu) return;
+  if (device.is_gpu() || loaders_.resident != load_on_gpu) return;
   require_matching_arguments(device);  // With a GPU, the worker does this.
   throw InputError(fmt::format(
       "{} is CUDA code, so it needs an NVIDIA GPU: without one, use --dry-run or --replay",
@@ -235,9 +257,9 @@ double UserKernel::distance(const Problem& wanted, const Problem& stored) const 
   return total;
 }
 
-std::unique_ptr<Workload> UserKernel::workload(const Problem& /*problem*/, Device& device) const {
+std::unique_ptr<Workload> UserKernel::workload(const Problem& problem, Device& device) const {
   require_runnable(device.info());
-  return std::make_unique<UserWorkload>(*this, device);
+  return std::make_unique<UserWorkload>(*this, problem, device);
 }
 
 }  // namespace tilewright

@@ -2,12 +2,15 @@
 
 #include <optional>
 
-#include "runtime/core/operation.hpp"
+#include "runtime/explain.hpp"
+#include "user/streaming/layout.hpp"
 #include "user/t1/arguments.hpp"
 #include "user/t1/ceiling.hpp"
 #include "user/t1/loaded_kernel.hpp"
 
 namespace tilewright {
+
+class StreamedKernel;
 
 /// A user's own kernel, at one problem size. Its problem is the kernel's name, the type "user" and
 /// that size. The source and the arguments are read only when they are needed, so a space can be
@@ -15,7 +18,7 @@ namespace tilewright {
 class UserKernel final : public Operation {
  public:
   /// An empty size means the file's own. Throws InputError.
-  explicit UserKernel(T1File file, const Shape& size = {}, KernelLoader loader = load_on_gpu);
+  explicit UserKernel(T1File file, const Shape& size = {}, KernelLoaders loaders = {});
 
   const T1File& file() const { return file_; }
   Problem problem() const { return {name(), "user", size_}; }
@@ -37,19 +40,35 @@ class UserKernel final : public Operation {
   KernelRecord description() const;
   UserCeiling ceiling(const DeviceInfo& device) const;
 
+  // For data on the host. These throw InputError unless the file has a SplitGrid.
+  const SlabLayout& declared_layout() const;
+  /// With the size of every array.
+  const SlabLayout& layout() const;
+  /// With what the default configuration's signature adds, if that compiles.
+  SlabLayout bound_layout(const DeviceInfo& device) const;
+  /// The same kernel, for a caller's arrays. They are those of `declared_layout`, with their sizes.
+  UserKernel with_arrays(std::vector<DeclaredArray> arrays) const;
+  SlabPlan plan(const Problem& problem, const Config& config) const;
+  /// These two also take `reference_author()`, once that has the streaming parameters.
+  SlabCode slab_code(const Config& config, const DeviceInfo& device) const;
+  std::unique_ptr<StreamedKernel> load_streamed(const Config& config,
+                                                const std::optional<std::size_t>& limit,
+                                                const PerArgument<Access>& access,
+                                                Device& device) const;
+  Explanation explain(const Problem& problem, const Config& config, const DeviceInfo& device) const;
+
   std::string name() const override { return space_.variant; }
   Problem complete(Problem asked, const DeviceInfo& device) const override;
-  std::vector<Space> spaces(const Problem& /*problem*/, const DeviceInfo& device) const override {
-    if (device.is_gpu()) gpu_ = device;
-    return {space_};
-  }
-  std::size_t peak_bytes(const Problem& /*problem*/, const Config& /*config*/) const override {
-    return 0;
+  std::vector<Space> spaces(const Problem& problem, const DeviceInfo& device) const override;
+  std::size_t peak_bytes(const Problem& problem, const Config& config) const override {
+    return problem.streamed() ? plan(problem, config).peak_bytes() : 0;
   }
   std::optional<KernelSource> kernel(const Problem& /*problem*/,
                                      const Config& config) const override {
     return kernel_file().source(config);
   }
+  std::optional<std::string> build_id(const Problem& problem, const Config& config) const override;
+  Build build(const Problem& problem, const Config& config, int capability) const override;
   std::string source_hash(const Config& /*config*/) const override { return kernel_file().hash(); }
   std::string inputs_hash() const override;
   /// The grid is for the GPU that `spaces` was last given, which any configuration comes from.
@@ -67,25 +86,35 @@ class UserKernel final : public Operation {
   void require_runnable(const DeviceInfo& device) const override;
 
   double distance(const Problem& wanted, const Problem& stored) const override;
+  Config rescale(Config config, const Problem& wanted, const Problem& stored,
+                 const DeviceInfo& /*device*/) const override {
+    return wanted.streamed() ? layout().rescale(std::move(config), wanted, stored) : config;
+  }
   Work work(const Problem& /*problem*/) const override {
     return work_of(file_, size_, arguments());
   }
-  std::string ceiling_name(const Problem& /*problem*/, const DeviceInfo& device) const override {
-    return ceiling(device).name();
+  std::string ceiling_name(const Problem& problem, const DeviceInfo& device) const override {
+    return problem.streamed() ? "link" : ceiling(device).name();
   }
   std::unique_ptr<Workload> workload(const Problem& problem, Device& device) const override;
 
  private:
+  /// No kernel can have this name.
+  static constexpr std::string_view reference_variant = "the reference kernel";
+
   const KernelFile& reference_file() const;
+  bool has_source() const;
   bool syncs_grid() const;
 
   T1File file_;
   std::optional<T1File> reference_;
   Shape size_;
   Space space_;
-  KernelLoader loader_;
+  KernelLoaders loaders_;
   mutable std::optional<KernelFile> kernel_file_;
   mutable std::optional<KernelFile> reference_file_;
+  mutable std::optional<SlabLayout> declared_layout_;
+  mutable std::optional<SlabLayout> layout_;
   mutable DeviceInfo gpu_ = assumed_gpu();
   mutable std::vector<Argument> arguments_;
   mutable std::string inputs_hash_;

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
-#include <vector>
 
 namespace tilewright {
 
@@ -85,12 +84,12 @@ void Reference::learn(const std::byte* disturbed) {
 }
 
 std::optional<std::string> Reference::vacuity(const std::byte* initial) const {
-  const std::vector<std::byte> zeros(argument_.bytes());
+  const Memory zeros = allocate_pageable(argument_.bytes());  // New pages read as zeros.
   const bool has_room = tolerance_.absolute > 0 || tolerance_.relative > 0 || tolerance_.floor > 0;
   const std::string leeway = has_room ? ", within its tolerance" : "";
-  if (compare(zeros.data(), Mode::finite_only).passes()) {
-    return compare(zeros.data(), Mode::usual).passes() ? "is all zeros" + leeway
-                                                       : "holds only NaN, infinities and zeros";
+  if (compare(zeros.get(), Mode::finite_only).passes()) {
+    return compare(zeros.get(), Mode::usual).passes() ? "is all zeros" + leeway
+                                                      : "holds only NaN, infinities and zeros";
   }
   if (compare(initial, Mode::usual).passes()) return "is what it was before the launch" + leeway;
   return std::nullopt;

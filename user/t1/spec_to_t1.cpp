@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include "tilewright/error.hpp"
+#include "user/streaming/declarations.hpp"
+#include "user/streaming/reduction.hpp"
 #include "user/t1/signature.hpp"
 
 namespace tilewright {
@@ -29,9 +31,9 @@ std::string type_name(const detail::Bytes& shape) {
   return to_string(ArgumentType{shape.element_bytes, false, shape.kind, shape.element_bytes});
 }
 
-void add_argument(Json& kernel, const detail::ArgumentCopy& copy, const TuneOptions& options) {
-  const std::string name =
-      copy.name.empty() ? fmt::format("argument {}", kernel["Arguments"].size() + 1) : copy.name;
+void add_argument(Json& kernel, const detail::ArgumentCopy& copy, std::string name,
+                  const TuneOptions& options) {
+  if (name.empty()) name = fmt::format("argument {}", kernel["Arguments"].size() + 1);
   const bool starts_empty = copy.initial.path().empty();
   kernel["Arguments"].push_back({{"Name", name},
                                  {"Type", type_name(copy.shape)},
@@ -54,6 +56,35 @@ void add_argument(Json& kernel, const detail::ArgumentCopy& copy, const TuneOpti
        {"ValidationMethod", "SideBySideRelativeComparison"},
        {"ValidationThreshold", real ? options.relative_tolerance : 0},
        {"AbsoluteThreshold", real ? options.absolute_tolerance : 0}});
+}
+
+void declare(Json& argument, const KernelSpec::Array& array) {
+  if (array.split)
+    argument["Split"] = {{"RowSize", array.split->row_size}, {"Halo", array.split->halo}};
+  if (array.reduce != Reduce::none) argument["Reduce"] = to_string(array.reduce);
+}
+
+void add_streaming(Json& kernel, const KernelSpec& spec) {
+  if (spec.arrays.empty() && spec.split_grid.rows_per_block.empty()) return;
+  if (spec.arrays.empty() || spec.split_grid.rows_per_block.empty())
+    throw InputError("a kernel that is streamed needs both its split_grid and its arrays");
+  kernel["SplitGrid"] = {{"Axis", std::string(1, spec.split_grid.axis)},
+                         {"RowsPerBlock", spec.split_grid.rows_per_block}};
+  if (!kernel.contains("Arguments")) {
+    for (const KernelSpec::Array& array : spec.arrays) {
+      Json argument = {{"Name", fmt::format("array {}", kernel[arrays_alone].size() + 1)},
+                       {"MemoryType", "Vector"}};
+      if (!array.name.empty()) argument["Name"] = array.name;
+      if (array.write_only) argument["AccessType"] = "WriteOnly";
+      declare(argument, array);
+      kernel[arrays_alone].push_back(argument);
+    }
+    return;
+  }
+  auto array = spec.arrays.begin();
+  for (Json& argument : kernel["Arguments"]) {
+    if (argument["MemoryType"] == "Vector") declare(argument, *array++);
+  }
 }
 
 }  // namespace
@@ -92,12 +123,22 @@ Json to_t1(const KernelSpec& spec, const std::vector<KernelArgument>& arguments,
   if (!spec.flops.empty()) kernel["Work"]["Flops"] = spec.flops;
   if (!spec.bytes.empty()) kernel["Work"]["Bytes"] = spec.bytes;
   if (options.unchecked) kernel["Unchecked"] = true;
+  std::size_t arrays = 0;
   for (const KernelArgument& argument : arguments) {
     if (!argument)
       throw InputError(
           "a kernel's argument is empty: make each with a function of tilewright::arg");
-    add_argument(kernel, *argument, options);
+    const bool is_array =
+        argument->passing == Passing::input || argument->passing == Passing::output;
+    const bool is_declared = is_array && arrays < spec.arrays.size();
+    add_argument(kernel, *argument, is_declared ? spec.arrays[arrays].name : argument->name,
+                 options);
+    arrays += is_array ? 1 : 0;
   }
+  if (!arguments.empty() && !spec.arrays.empty() && arrays != spec.arrays.size())
+    throw InputError(fmt::format("the KernelSpec declares {} arrays, and {} were given",
+                                 spec.arrays.size(), arrays));
+  add_streaming(kernel, spec);
   return {{"ConfigurationSpace", space}, {"KernelSpecification", kernel}};
 }
 

@@ -6,6 +6,7 @@
 #include <array>
 #include <cctype>
 #include <numeric>
+#include <utility>
 
 #include "io/quantities.hpp"
 
@@ -18,7 +19,7 @@ struct Section {
   bool open;              ///< Whether other tools add keys of their own here.
 };
 
-constexpr std::array<Section, 15> sections = {{
+constexpr std::array<Section, 18> sections = {{
     {"", "ConfigurationSpace KernelSpecification Budget Search General BenchmarkConfig", true},
     {"Budget", "Type BudgetValue", false},
     {"ConfigurationSpace", "TuningParameters Conditions", false},
@@ -28,7 +29,8 @@ constexpr std::array<Section, 15> sections = {{
      "Language KernelName KernelFile KernelTypeNames CompilerOptions ProblemSize GlobalSize "
      "GlobalSizeType LocalSize GridDivX GridDivY GridDivZ SharedMemory Arguments "
      "ReferenceArguments "
-     "ReferenceKernel Cooperative ClusterSize Unchecked Work Device Profiling SimulationInput "
+     "ReferenceKernel SplitGrid Cooperative ClusterSize Unchecked Work Device Profiling "
+     "SimulationInput "
      "Stream Misc BenchmarkName BenchmarkPath "
      "SharedMemoryOriginal",
      true},
@@ -37,15 +39,18 @@ constexpr std::array<Section, 15> sections = {{
     {"KernelSpecification.ClusterSize", "X Y Z", false},
     {"KernelSpecification.ReferenceKernel",
      "KernelName KernelFile KernelTypeNames CompilerOptions GlobalSize LocalSize GridDivX GridDivY "
-     "GridDivZ SharedMemory ClusterSize Cooperative ValidationMethod ValidationThreshold "
+     "GridDivZ SharedMemory SplitGrid ClusterSize Cooperative ValidationMethod ValidationThreshold "
      "AbsoluteThreshold",
      false},
     {"KernelSpecification.ReferenceKernel.GlobalSize", "X Y Z", false},
     {"KernelSpecification.ReferenceKernel.LocalSize", "X Y Z", false},
+    {"KernelSpecification.SplitGrid", "Axis RowsPerBlock", false},
+    {"KernelSpecification.ReferenceKernel.SplitGrid", "Axis RowsPerBlock", false},
+    {"KernelSpecification.Arguments.Split", "RowSize Halo", false},
     {"KernelSpecification.Work", "Flops Bytes", false},
     {"KernelSpecification.Arguments",
      "Name Type TypeSize Size MemoryType MemType AccessType Output FillType FillValue DataSource "
-     "RandomSeed",
+     "RandomSeed Split Reduce",
      false},
     {"KernelSpecification.ReferenceArguments",
      "Name TargetName Type TypeSize Size FillType FillValue DataSource RandomSeed ValidationMethod "
@@ -128,11 +133,14 @@ void require_known(const Field& object, const std::string& key, const Section& s
 
 void require_known_keys(const Field& root) {
   for (const Section& section : sections) {
-    Field field = root;
+    std::vector<Field> objects = {root};
     for (const std::string& step : split(section.path, '.')) {
-      if (!step.empty()) field = field[step];
+      if (step.empty()) continue;
+      for (const Field& outer : std::exchange(objects, {})) {
+        for (const Field& inner : outer[step].items()) objects.push_back(inner);
+      }
     }
-    for (const Field& object : field.items()) {
+    for (const Field& object : objects) {
       for (const std::string& key : object.keys()) require_known(object, key, section);
     }
   }

@@ -13,10 +13,16 @@ TuneResult tune(Context& context, const KernelSpec& spec,
   const DeviceInfo& device = detail::Runtime::of(context).device().info();
   const Json document = to_t1(spec, arguments, options);
   const UserKernel kernel(T1File(document, "the KernelSpec"));
+  Problem asked;
+  if (options.data != TuneOptions::Data::device) {
+    asked.data = options.data == TuneOptions::Data::pinned ? Place::pinned : Place::pageable;
+    asked.memory_limit = detail::Runtime::of(context).users_limit();
+  }
+  const Problem problem = kernel.complete(asked, device);
   kernel.require_runnable(device);
 
   const MemoryFile for_workers(one_line(document));
-  return tune_from_library(context, kernel, kernel.problem(),
+  return tune_from_library(context, kernel, problem,
                            {.command = {program, "--kernel-spec=" + for_workers.path()},
                             .own_processes = has_context(device) ? 2 : 1},
                            options);

@@ -4,7 +4,7 @@
 
 #include "device/capture.hpp"
 #include "runtime/runtime.hpp"
-#include "user/t1/operation.hpp"
+#include "user/streaming/streamed_calls.hpp"
 #include "user/t1/spec_to_t1.hpp"
 
 namespace tilewright {
@@ -12,7 +12,8 @@ namespace tilewright {
 constexpr std::size_t most_arguments = 256;
 
 struct TunedKernel::Loaded {
-  Loaded(detail::Runtime& runtime, const UserKernel& user) : device(runtime.device()) {
+  Loaded(detail::Runtime& runtime, const UserKernel& user)
+      : device(runtime.device()), streamed(runtime, user) {
     const DeviceInfo& info = device.info();
     if (!info.is_gpu()) throw InputError(user.name() + " is CUDA code, so it needs an NVIDIA GPU");
     // The stores are read again, because this program may have just tuned the kernel.
@@ -29,6 +30,8 @@ struct TunedKernel::Loaded {
   Device& device;
   Run run;
   LoadedKernel kernel;
+  mutable StreamedCalls streamed;
+  mutable std::vector<std::string> constants;  ///< The names of those that have been set.
 };
 
 TunedKernel::TunedKernel(Context& context, const KernelSpec& spec)
@@ -63,6 +66,10 @@ void TunedKernel::launch_with(CUstream_st* stream,
   loaded_->kernel.launch(loaded_->device.callers_stream(stream), pointers.data());
 }
 
+Run TunedKernel::stream_with(const std::vector<detail::StreamArgument>& arguments) const {
+  return loaded_->streamed.run(arguments, loaded_->kernel, loaded_->constants);
+}
+
 void TunedKernel::set_bytes(const std::string& name, const detail::Bytes& values) const {
   const DeviceScope scope(loaded_->device.info());
   const std::span<std::byte> variable = loaded_->kernel.variable(name);
@@ -75,6 +82,7 @@ void TunedKernel::set_bytes(const std::string& name, const detail::Bytes& values
   Stream& stream = loaded_->device.callers_stream(nullptr);
   stream.copy({variable.data(), values.data, bytes});
   stream.synchronize();
+  if (std::ranges::count(loaded_->constants, name) == 0) loaded_->constants.push_back(name);
 }
 
 }  // namespace tilewright

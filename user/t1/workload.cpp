@@ -8,6 +8,8 @@
 
 #include "device/compiler.hpp"
 #include "runtime/core/random_bits.hpp"
+#include "runtime/streaming/pcie_ceiling.hpp"
+#include "user/streaming/streamed_kernel.hpp"
 
 namespace tilewright {
 namespace {
@@ -65,15 +67,46 @@ std::optional<Tolerance> doubled(const std::optional<Tolerance>& given) {
 
 }  // namespace
 
-UserWorkload::UserWorkload(const UserKernel& kernel, Device& device)
+UserWorkload::UserWorkload(const UserKernel& kernel, Problem problem, Device& device)
     : kernel_(kernel),
+      problem_(std::move(problem)),
       arguments_(kernel.arguments()),
       device_(device),
       timed_inputs_(first_draw(arguments_)),
-      buffers_(arguments_, timed_inputs_, device) {}
+      buffers_(arguments_, timed_inputs_, problem_.data, device) {}
 
 Job UserWorkload::load(const Config& config) {
-  return buffers_.bind(kernel_.load(config, device_.info()));
+  if (!problem_.streamed()) return buffers_.bind(kernel_.load(config, device_.info()));
+  const std::shared_ptr<StreamedKernel> streamed = load_streamed(config);
+  return [this, streamed, call = buffers_.bind(*streamed)](Stream& stream) {
+    stream.synchronize();
+    streamed->run(*call);
+    bottleneck_ = to_string(streamed->loads().bottleneck());
+  };
+}
+
+std::shared_ptr<StreamedKernel> UserWorkload::load_streamed(Config config) {
+  // The reference's author is no candidate, so it has no streams of its own, and need not fit.
+  const bool is_candidate = !config.values.try_emplace("streams", 2).second;
+  config.values.try_emplace("chunk", std::int64_t{8192});
+  return kernel_.load_streamed(config, is_candidate ? problem_.memory_limit : std::nullopt,
+                               Placement::of(problem_.data, device_.info()).access, device_);
+}
+
+Timeline UserWorkload::trace(const Config& config) {
+  const std::shared_ptr<StreamedKernel> streamed = load_streamed(config);
+  return streamed->trace(*buffers_.bind(*streamed));
+}
+
+Job UserWorkload::ceiling() {
+  if (!problem_.streamed()) return kernel_.ceiling(device_.info()).job(device_);
+  std::size_t up = 0;
+  std::size_t down = 0;
+  for (const DeclaredArray& array : kernel_.bound_layout(device_.info()).arrays) {
+    if (array.use != Use::write) up += array.elements * array.element_bytes;
+    if (array.use != Use::read) down += array.elements * array.element_bytes;
+  }
+  return pcie_job(device_, up, down);
 }
 
 Job UserWorkload::job(const Config& config) { return load(latest_ = config); }
@@ -120,6 +153,8 @@ UserWorkload::Expectation UserWorkload::expect_from_the_default(InputSet inputs)
   try {
     return expect_from(usual, inputs);
   } catch (const SourceChanged&) {
+    throw;
+  } catch (const WrongDeclaration&) {
     throw;
   } catch (const OutOfMemory&) {
     throw;

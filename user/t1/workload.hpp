@@ -13,12 +13,12 @@ namespace tilewright {
 /// guards and the inputs as they were, and the outputs as their references say.
 class UserWorkload final : public Workload {
  public:
-  UserWorkload(const UserKernel& kernel, Device& device);
+  UserWorkload(const UserKernel& kernel, Problem problem, Device& device);
 
   /// Throws VacuousCheck if a kernel that does no work would pass.
   void prepare() override;
   Job job(const Config& config) override;
-  Job ceiling() override { return kernel_.ceiling(device_.info()).job(device_); }
+  Job ceiling() override;
   Job reset() override;
   std::optional<std::string> check(const Job& job, Stream& stream) override;
   void clear_output() override;
@@ -26,6 +26,10 @@ class UserWorkload final : public Workload {
   void use_inputs(InputSet inputs) override;
   std::vector<Config> largest_dissent(const std::vector<Config>& configs,
                                       std::size_t enough) override;
+  std::string bottleneck() const override { return bottleneck_; }
+  Timeline trace(const Config& config) override;
+
+  const ArgumentBuffers& buffers() const { return buffers_; }
 
  private:
   /// The expected outputs for one set of inputs.
@@ -37,6 +41,7 @@ class UserWorkload final : public Workload {
   };
 
   Job load(const Config& config);
+  std::shared_ptr<StreamedKernel> load_streamed(Config config);
   /// Returns a message if the run wrote outside a buffer or changed an input.
   std::optional<std::string> run_once(const Job& job);
   Expectation expect_from(const Config& author, InputSet inputs);
@@ -46,6 +51,7 @@ class UserWorkload final : public Workload {
   void learn_sensitivity(Expectation& expectation);
 
   const UserKernel& kernel_;
+  Problem problem_;
   const std::vector<Argument>& arguments_;
   Device& device_;
   ArgumentBuffers::Contents timed_inputs_;
@@ -54,6 +60,7 @@ class UserWorkload final : public Workload {
   std::map<InputSet, Expectation> expectations_;
   InputSet in_use_ = InputSet::timed;
   Config latest_;  ///< The configuration of the latest job.
+  std::string bottleneck_;
 };
 
 }  // namespace tilewright

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "user/streaming/slab_code.hpp"
+#include "user/streaming/slab_table.hpp"
+
+namespace tilewright {
+
+/// Says which array a slab touched outside its window, and what to change. `step` is the number of
+/// blocks in a slab.
+std::optional<std::string> explain_strays(const Strays& strays, const SlabCode& code,
+                                          const SlabPlan& plan, Index step);
+
+}  // namespace tilewright
