@@ -42,6 +42,7 @@ Command gemm_command();
 Command init_command();
 Command list_command();
 Command map_command();
+Command run_kernel_command();
 Command profile_command();
 Command report_command();
 Command solve_command();

@@ -39,7 +39,8 @@ void run(FileJob& job, Report& report) {
   Run done;
   {
     ProgressBar bar(1);
-    const std::string name = job.output_path().filename();
+    const std::string name = job.output_path().empty() ? job.passes().back().purpose
+                                                       : job.output_path().filename().string();
     done = job.run([&](double fraction) {
       if (job.communicator().rank() != 0)
         return;  // The shards are even, so rank 0's progress stands for all.
@@ -47,7 +48,8 @@ void run(FileJob& job, Report& report) {
     });
   }
   done.peak_bytes = gather_ranks(job, done, report.json);
-  report.rows.push_back({"wrote", job.output_path()});
+  for (const std::filesystem::path& path : job.output_paths())
+    report.rows.push_back({"wrote", path});
   report.rows.push_back({"time", format_milliseconds(1e3 * done.seconds)});
   report.rows.push_back({"bottleneck", std::string(done.bottleneck)});
   report.json.update({{"seconds", done.seconds},
@@ -92,7 +94,7 @@ FileOptions FileFlags::options(Communicator& communicator) const {
   return result;
 }
 
-void FileFlags::finish(FileJob& job) const {
+void FileFlags::finish(FileJob& job, const AddToReport& more) const {
   if (dry_run && job.communicator().rank() != 0) return;
   const DeviceInfo device = job.uses_device() ? job.device() : describe_device(cpu_device);
   Report report = {{{"device", device.is_gpu() == job.device().is_gpu()
@@ -107,6 +109,7 @@ void FileFlags::finish(FileJob& job) const {
   dry_run ? explain(job, report) : run(job, report);
   if (job.communicator().rank() != 0) return;
   report.rows.push_back({"host memory", format_bytes(job.host_bytes())});
+  if (more) more(report.rows, report.json);
   if (common.json) {
     fmt::print("{}", indented(report.json));
   } else {

@@ -3,10 +3,15 @@
 
 #include "cli/flags.hpp"
 #include "cli/jobs/jobs.hpp"
+#include "cli/table.hpp"
+#include "io/json.hpp"
 
 namespace tilewright {
 
 struct FileFlags {
+  /// Adds what is particular to one command, to its table and to its JSON.
+  using AddToReport = std::function<void(std::vector<Row>&, Json&)>;
+
   CommonFlags common;
   Text memory_limit;
   Text host_limit;
@@ -17,7 +22,7 @@ struct FileFlags {
   void add_to(Command& command);
   FileOptions options(Communicator& communicator) const;
   /// Runs the job, or only explains it, and prints the result.
-  void finish(FileJob& job) const;
+  void finish(FileJob& job, const AddToReport& more = {}) const;
 };
 
 }  // namespace tilewright

@@ -49,8 +49,8 @@ void run(int argc, char** argv, ProgramCommunicator& communicator) {
   app.require_subcommand(0, 1);
   for (const Command& command :
        {tune_command(), best_command(), export_command(), report_command(), compare_command(),
-        profile_command(), transpose_command(), gemm_command(), map_command(), solve_command(),
-        devices_command(), list_command(), init_command()}) {
+        profile_command(), run_kernel_command(), transpose_command(), gemm_command(), map_command(),
+        solve_command(), devices_command(), list_command(), init_command()}) {
     CLI::App* parser = app.add_subcommand(command.name, command.summary);
     for (const Option& option : command.options) add_option(*parser, option);
     argc = take_program_arguments(command, argc, argv);

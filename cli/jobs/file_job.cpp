@@ -35,6 +35,14 @@ std::size_t agree_on_host_limit(const FileOptions& options) {
   return limit;
 }
 
+void require_distinct(const fs::path& one, const fs::path& other) {
+  std::error_code absent;
+  if (fs::equivalent(one, other, absent) ||
+      fs::weakly_canonical(fs::absolute(one)) == fs::weakly_canonical(fs::absolute(other)))
+    throw InputError(
+        fmt::format("two outputs go to {}: give each a file of its own", other.string()));
+}
+
 void add_seconds(Loads& sum, const Loads& loads) {
   for (const Stage stage : stages) sum[stage].seconds += loads[stage].seconds;
 }
@@ -49,14 +57,16 @@ FileJob::FileJob(const FileOptions& options, fs::path output)
       path_(std::move(output)),
       dry_run_(options.dry_run),
       shard_sizes_(options.planned_ranks.value_or(communicator_.size())) {
-  if (communicator_.rank() == 0) DraftFile::check(path_);
+  if (communicator_.rank() == 0 && !path_.empty()) DraftFile::check(path_);
   protect(context_.configs);
 }
 
-const NpyFile& FileJob::open_output() {
-  if (communicator_.rank() == 0 && !dry_run_) lock_.emplace(path_);
+const NpyFile& FileJob::open_output(const fs::path& path) {
+  for (const auto& [other, lock] : locks_) require_distinct(other, path);
+  std::optional<FileLock>& lock = locks_[path];
+  if (communicator_.rank() == 0 && !dry_run_) lock.emplace(path);
   communicator_.gather("lock the output");
-  const NpyFile& array = open(path_);
+  const NpyFile& array = open(path);
   if (array.trailing_bytes > 0) {
     throw InputError(fmt::format(
         "{} has {} bytes after its array, which replacing it would lose: save the array in a file "
@@ -66,10 +76,16 @@ const NpyFile& FileJob::open_output() {
   return array;
 }
 
-void FileJob::protect(const fs::path& input, std::string_view cure) const {
-  std::error_code absent;
-  if (!fs::equivalent(input, path_, absent)) return;
-  throw InputError(fmt::format("the output {} is also an input: {}", path_.string(), cure));
+void FileJob::protect(const fs::path& input, std::string_view cure) {
+  protected_.emplace(input, cure);
+  require_protected(path_);
+}
+
+void FileJob::require_protected(const fs::path& output) const {
+  for (const auto& [input, cure] : protected_) {
+    if (std::error_code absent; fs::equivalent(input, output, absent))
+      throw InputError(fmt::format("the output {} is also an input: {}", output.string(), cure));
+  }
 }
 
 void FileJob::add(Pass pass) {
@@ -87,25 +103,37 @@ void FileJob::add(Pass pass) {
   passes_.push_back(std::move(pass));
 }
 
-void FileJob::add_on_device(Pass pass, std::shared_ptr<const MatrixOperation> operation,
-                            std::string dtype) {
+void FileJob::add_on_device(Pass pass, std::unique_ptr<DeviceWork> work) {
   pass.compute = [this](const Arguments& tiles) { compute_on_device(tiles); };
   add(std::move(pass));
   device_pass_ = &passes_.back();
-  operation_ = std::move(operation);
-  dtype_ = std::move(dtype);
+  work_ = std::move(work);
 }
 
-FileMatrix FileJob::output(const NpyHeader& header, const Matrix& shape, Index element_bytes) {
-  preamble_ = npy_preamble(header);
-  files_.front().bytes = preamble_.size() + header.data_bytes();
-  return {&files_.front().file, path_, preamble_.size(), shape.rows, shape.cols, element_bytes};
+FileMatrix FileJob::output(const fs::path& path, const NpyHeader& header, const Matrix& shape,
+                           Index element_bytes) {
+  require_protected(path);
+  for (const fs::path& other : output_paths()) require_distinct(other, path);
+  if (communicator_.rank() == 0) DraftFile::check(path);
+  if (path_.empty()) path_ = path;
+  const std::string preamble = npy_preamble(header);
+  files_.push_back({path, preamble.size() + header.data_bytes(), preamble});
+  return {&files_.back().file, path, preamble.size(), shape.rows, shape.cols, element_bytes};
+}
+
+std::vector<fs::path> FileJob::output_paths() const {
+  std::vector<fs::path> paths;
+  for (const PlannedFile& planned : files_) {
+    if (!planned.preamble.empty()) paths.push_back(planned.path);
+  }
+  return paths;
 }
 
 FileMatrix FileJob::scratch(const FileMatrix& like, Index strip_cols) {
-  files_.push_back({like.bytes()});
+  const fs::path beside = path_.empty() ? "tilewright" : path_;  // A job may only print its result.
+  files_.push_back({beside, like.bytes()});
   return {&files_.back().file,
-          "a scratch file beside " + path_.string(),
+          "a scratch file beside " + beside.string(),
           0,
           like.rows,
           like.cols,
@@ -131,7 +159,9 @@ double FileJob::disk_bytes() const {
 }
 
 double FileJob::least_disk_bytes() const {
-  std::size_t total = files_.front().bytes - preamble_.size();
+  std::size_t total = 0;
+  for (const PlannedFile& planned : files_)
+    total += planned.preamble.empty() ? 0 : planned.bytes - planned.preamble.size();
   for (const NpyFile& input : inputs_) total += input.header.data_bytes();
   return std::min(static_cast<double>(total), disk_bytes());
 }
@@ -144,52 +174,28 @@ std::size_t FileJob::device_limit() const {
 }
 
 Explanation FileJob::explain() const {
-  const std::size_t limit = device_limit();
-  const std::vector<NamedStore> stores = load_stores(context_.configs, device());
-  const auto explained = [&](const Arguments& shapes, bool reads_output) {
-    const Problem problem = {operation_->name(),
-                             dtype_,
-                             operation_->shape_of(shapes),
-                             limit == 0 ? Place::device : Place::pinned,
-                             limit,
-                             Objective::time,
-                             operation_->axes_of(shapes)};
-    return tilewright::explain(*operation_, problem,
-                               look_up(stores, *operation_, problem, device(), limit).config,
-                               reads_output);
-  };
-  const Plan& plan = *device_pass_->plan;
-  const Arguments& whole = device_pass_->arguments();
-  const Arguments tile = plan.tile_shapes();
-  const Explanation at_once = explained(whole, whole.reads_output());
-  Explanation result = explained(tile, whole.reads_output() || plan.reduces());
-  result.resident_bytes = at_once.resident_bytes;
-  result.pcie_bytes *= plan.work_in(whole) / plan.work_in(tile);
-  result.least_pcie_bytes = at_once.least_pcie_bytes;
-  return result;
+  return work_->explain(*device_pass_, stores(), device(), device_limit());
 }
 
 void FileJob::compute_on_device(const Arguments& tiles) {
-  const Run run = runtime_->run(*operation_, dtype_, tiles, {});
+  Loads loads{};
+  const Run run = work_->compute(tiles, runtime_.value(), loads);
   if (run_.variant.empty()) run_ = run;
   run_.peak_bytes = std::max(run_.peak_bytes, run.peak_bytes);
-  add_seconds(device_loads_, runtime_->loads());
+  add_seconds(device_loads_, loads);
 }
 
 void FileJob::require_one_plan() const {
   if (communicator_.size() == 1) return;
   Hash plan;
-  plan.add(preamble_).add(dtype_);
+  for (const PlannedFile& planned : files_) plan.add(planned.preamble);
   for (const NpyFile& input : inputs_) plan.add(input.version.across_hosts());
   for (const Pass& pass : passes_) {
     plan.add(pass.plan->describe());
     for (const Scalar& scalar : pass.arguments().scalars)
       plan.add(std::to_string(std::bit_cast<long long>(scalar)));
   }
-  if (uses_device()) {
-    for (const Variant& variant : operation_->description().variants)
-      plan.add(operation_->source_hash({variant.name, {}}));
-  }
+  if (uses_device()) plan.add(work_->identity());
   if (communicator_.gather("plan", plan.hex()).front() == plan.hex()) return;
   throw InputError(
       "its plan is not that of rank 0: give all ranks the same flags and the same shared files");
@@ -200,7 +206,7 @@ void FileJob::require_unchanged_inputs() const {
     if (FileVersion::of(input.file).same_contents(input.version)) continue;
     throw InputError(
         fmt::format("{} was changed while it was read, so {} is not written: run again", input.name,
-                    path_.string()));
+                    path_.empty() ? "the result" : path_.string()));
   }
 }
 
@@ -232,10 +238,11 @@ Run FileJob::run(const std::function<void(double)>& progress) {
 
   std::deque<SharedDraft> drafts;
   for (PlannedFile& planned : files_) {
-    const auto use = drafts.empty() ? SharedDraft::Use::output : SharedDraft::Use::scratch;
-    drafts.emplace_back(communicator_, path_, use, planned.bytes, planned.file);
+    const auto use =
+        planned.preamble.empty() ? SharedDraft::Use::scratch : SharedDraft::Use::output;
+    drafts.emplace_back(communicator_, planned.path, use, planned.bytes, planned.file);
+    if (communicator_.rank() == 0) write_all(planned.file, planned.preamble, planned.path);
   }
-  if (communicator_.rank() == 0) write_all(files_.front().file, preamble_, path_);
 
   std::mutex counting;
   double done = 0;
@@ -246,14 +253,18 @@ Run FileJob::run(const std::function<void(double)>& progress) {
       };
   Loads loads{};
   for (const Pass& pass : passes_) {
+    if (&pass == device_pass_ && runtime_) work_->start(pass, *runtime_);
     const Writeback writeback = &pass == &passes_.back() ? Writeback::eager : Writeback::lazy;
     add_seconds(loads, pass.run({communicator_.rank(), communicator_.size()}, slots.get(),
                                 writeback, moved));
     require_unchanged_inputs();
+    if (&pass == device_pass_) work_->finish();
     for (SharedDraft& draft : drafts) draft.synchronize();
   }
   const Stopwatch flushing;
-  drafts.front().publish(lock_);
+  for (std::size_t i = 0; i < files_.size(); ++i) {
+    if (!files_[i].preamble.empty()) drafts[i].publish(locks_[files_[i].path]);
+  }
   loads[Stage::download].seconds += flushing.seconds();
 
   run_.seconds = wall.seconds();

@@ -5,11 +5,9 @@
 #include <optional>
 #include <vector>
 
-#include "cli/jobs/pass.hpp"
+#include "cli/jobs/device_work.hpp"
 #include "device/rank_topology.hpp"
 #include "io/file_lock.hpp"
-#include "runtime/explain.hpp"
-#include "runtime/runtime.hpp"
 
 namespace tilewright {
 
@@ -26,12 +24,13 @@ struct FileOptions {
   bool dry_run = false;
 };
 
-/// Passes that end in one `.npy` file, which gets its name only once it is whole. Until `run`, a
+/// Passes that end in `.npy` files, which get their names only once all are whole. Until `run`, a
 /// job has written nothing and holds no memory, so it can be explained. All ranks make
 /// the same job, and each runs its shard of every pass.
 class FileJob {
  public:
-  FileJob(const FileOptions& options, std::filesystem::path output);
+  /// A job that names no output here may add any number later.
+  explicit FileJob(const FileOptions& options, std::filesystem::path output = {});
   FileJob(const FileJob&) = delete;
   FileJob& operator=(const FileJob&) = delete;
 
@@ -40,24 +39,35 @@ class FileJob {
   const NpyFile& open(const std::filesystem::path& path) { return inputs_.emplace_back(path); }
   /// For a job that reads the file that it replaces. It waits for other such jobs on that file, and
   /// keeps later ones waiting, so that each starts from the result of the one before.
-  const NpyFile& open_output();
-  void protect(const std::filesystem::path& input,
-               std::string_view cure = "give it another name") const;
+  const NpyFile& open_output() { return open_output(path_); }
+  const NpyFile& open_output(const std::filesystem::path& path);
+  void protect(const std::filesystem::path& input, std::string_view cure = "give it another name");
   void add(Pass pass);
   /// Its tiles go to the device, through the library's own call.
   void add_on_device(Pass pass, std::shared_ptr<const MatrixOperation> operation,
-                     std::string dtype);
+                     std::string dtype) {
+    add_on_device(std::move(pass), library_call(std::move(operation), std::move(dtype)));
+  }
+  void add_on_device(Pass pass, std::unique_ptr<DeviceWork> work);
 
   /// Sets the output's header, and gives its data, seen as a row-major matrix of that shape.
-  FileMatrix output(const NpyHeader& header, const Matrix& shape, Index element_bytes);
+  FileMatrix output(const NpyHeader& header, const Matrix& shape, Index element_bytes) {
+    return output(path_, header, shape, element_bytes);
+  }
+  FileMatrix output(const std::filesystem::path& path, const NpyHeader& header, const Matrix& shape,
+                    Index element_bytes);
   /// A file beside the output with no name, for a copy of `like` in strips.
   FileMatrix scratch(const FileMatrix& like, Index strip_cols);
 
   const std::filesystem::path& output_path() const { return path_; }
+  std::vector<std::filesystem::path> output_paths() const;
+  std::vector<NamedStore> stores() const { return load_stores(context_.configs, device()); }
+  /// This rank's. It is 0 if the CPU works with no limit.
+  std::size_t device_limit() const;
   const DeviceInfo& device() const { return topology_.device; }
   Communicator& communicator() const { return communicator_; }
   /// If not, the host does all the work.
-  bool uses_device() const { return operation_ != nullptr; }
+  bool uses_device() const { return work_ != nullptr; }
   std::size_t host_limit() const { return host_limit_; }
   /// For a pass over that many bytes whose result does not depend on its tiles: low enough that
   /// each rank gets a few.
@@ -80,11 +90,13 @@ class FileJob {
 
  private:
   struct PlannedFile {
+    std::filesystem::path path;  ///< For scratch, that of the output which it lies beside.
     std::size_t bytes = 0;
-    Descriptor file{};  ///< Passes point here before there is a file.
+    std::string preamble{};  ///< Scratch has none.
+    Descriptor file{};       ///< Passes point here before there is a file.
   };
 
-  std::size_t device_limit() const;
+  void require_protected(const std::filesystem::path& output) const;
   void require_one_plan() const;
   void require_unchanged_inputs() const;
   Memory take_memory();
@@ -96,17 +108,17 @@ class FileJob {
   std::size_t host_limit_;
   std::filesystem::path path_;
   bool dry_run_;
-  std::optional<FileLock> lock_;  ///< On rank 0, if the output is an input too.
-  std::string preamble_;
+  /// On rank 0, for each output that is an input too.
+  std::map<std::filesystem::path, std::optional<FileLock>> locks_;
+  std::map<std::filesystem::path, std::string> protected_;  ///< Each input, with the cure.
   std::deque<NpyFile> inputs_;
-  std::deque<PlannedFile> files_{1};  ///< The output, and then scratch.
+  std::deque<PlannedFile> files_;
   std::deque<Pass> passes_;
   std::vector<ShardSize> shard_sizes_;
 
   const Pass* device_pass_ = nullptr;
-  std::shared_ptr<const MatrixOperation> operation_;
-  std::string dtype_;
   std::optional<detail::Runtime> runtime_;
+  std::unique_ptr<DeviceWork> work_;  ///< It may hold memory of the runtime's device.
   Run run_;
   Loads device_loads_{};
 };

@@ -68,7 +68,8 @@ class FileTransport final : public Transport {
                 const FileMatrix::Moved& moved)
       : pass_(pass), meter_(meter), moved_(moved) {
     // Short runs share their pages with other tiles, and those pages would be written many times.
-    if (writeback == Writeback::eager && written_run_bytes(pass) >= long_run)
+    if (writeback == Writeback::eager &&
+        (pass.target.file == nullptr || written_run_bytes(pass) >= long_run))
       writeback_ = host.create_stream("tilewright writeback");
   }
 
@@ -82,9 +83,9 @@ class FileTransport final : public Transport {
 
   void download(const TileTransfer& transfer, Stream& stream) override {
     meter_.time(Stage::download, elements(transfer.slot), stream, [&] {
-      stream.call([this, tile = part(transfer)] {
-        pass_.target.write(tile, moved_);
-        flush_behind(tile.rows * tile.cols * pass_.target.element_bytes);
+      stream.call([this, &target = pass_.target_of(transfer.argument), tile = part(transfer)] {
+        target.write(tile, moved_);
+        flush_behind(tile.rows * tile.cols * target.element_bytes);
       });
     });
   }
@@ -128,7 +129,8 @@ class FileTransport final : public Transport {
     if (!writeback_ || before >= plain_band || before + written < plain_band) return;
     writeback_->call([this] {
       unflushed_ = 0;
-      pass_.target.flush();
+      if (pass_.targets.empty()) pass_.target.flush();
+      for (const auto& [argument, target] : pass_.targets) target.flush();
     });
   }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -32,6 +33,12 @@ struct Pass {
   /// Works on tiles in host memory, one call at a time. A pass that only copies has none.
   std::function<void(const Arguments&)> compute{};
 
+  /// For a plan of slabs, which may write any number of arguments: in place of `target`.
+  std::map<int, FileMatrix> targets{};
+
+  const FileMatrix& target_of(int argument) const {
+    return targets.empty() ? target : targets.at(argument);
+  }
   /// Those that the plan was made for. They have no data.
   const Arguments& arguments() const { return plan->budget().arguments; }
   /// The traffic of each rank, in bytes of the files.

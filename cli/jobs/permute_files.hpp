@@ -13,4 +13,8 @@ PermuteParams permutation_of(const NpyHeader& header, const AxisOrder& order);
 void add_permute_pass(FileJob& job, const NpyFile& array, const PermuteParams& whole,
                       const NpyHeader& result);
 
+/// The bytes of an array in C order, as a matrix of that shape. For one in Fortran order, this adds
+/// a pass on the host that writes them to a scratch file.
+FileMatrix in_c_order(FileJob& job, const NpyFile& array, const Matrix& shape);
+
 }  // namespace tilewright

@@ -4,6 +4,8 @@
 #include <map>
 #include <utility>
 
+#include "runtime/streaming/slab_plan.hpp"
+
 namespace tilewright {
 namespace {
 
@@ -107,6 +109,8 @@ Traffic PlanShard::traffic(bool reads_output) const {
 
 void PlanShard::walk(StepSink& sink, bool reads_output) const {
   if (shard_.ranks == 1) return whole_.walk(sink, reads_output);
+  if (const auto* const slabs = dynamic_cast<const SlabPlan*>(&whole_))
+    return slabs->share(shard_.rank, shard_.ranks).walk(sink, reads_output);
   std::vector<StepSink*> sinks(shard_.ranks);
   sinks[shard_.rank] = &sink;
   Distributor distributor(whole_, std::move(sinks));
@@ -115,6 +119,15 @@ void PlanShard::walk(StepSink& sink, bool reads_output) const {
 
 std::vector<ShardSize> shard_sizes_of(const Plan& plan, int ranks, bool reads_output,
                                       const StoredBytes& stored) {
+  if (const auto* const slabs = dynamic_cast<const SlabPlan*>(&plan)) {
+    std::vector<ShardSize> sizes;
+    for (int rank = 0; rank < ranks; ++rank) {
+      const SlabPlan own = slabs->share(rank, ranks);
+      const Traffic traffic = own.traffic(reads_output);
+      sizes.push_back({own.slabs(), traffic.bytes_up, traffic.bytes_down});
+    }
+    return sizes;
+  }
   if (ranks == 1 &&
       stored.empty()) {  // There may be millions of steps, and the plan knows their sum.
     const Traffic all = plan.traffic(reads_output);

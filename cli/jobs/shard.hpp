@@ -27,6 +27,7 @@ class PlanShard final : public Plan {
   Index output_blocks() const override { return whole_.output_blocks(); }
   double work_in(const Arguments& arguments) const override { return whole_.work_in(arguments); }
   bool reduces() const override { return whole_.reduces(); }
+  bool launches_are_ordered() const override { return whole_.launches_are_ordered(); }
   std::string describe() const override { return whole_.describe(); }
   void walk(StepSink& sink, bool reads_output) const override;
 
