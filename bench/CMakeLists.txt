@@ -9,7 +9,8 @@ add_custom_target(tilewright_commit
 
 add_executable(tilewright-bench
   cases.cpp cusparse.cpp errors.cpp main.cpp peers.cpp permutations.cpp random_shapes.cpp rows.cpp
-  runner.cpp ${commit_source})
+  runner.cpp streamed_kernels.cpp ${commit_source})
+tilewright_embed(tilewright-bench example_files examples/stencil.* examples/softmax.* examples/sum.*)
 tilewright_layer(tilewright-bench)
 add_dependencies(tilewright-bench tilewright_commit)
 target_link_libraries(tilewright-bench

@@ -12,6 +12,7 @@
 #include "bench/permutations.hpp"
 #include "bench/random_shapes.hpp"
 #include "bench/runner.hpp"
+#include "bench/streamed_kernels.hpp"
 #include "kernels/operations.hpp"
 #include "kernels/solve/detail/operation.hpp"
 #include "kernels/solve/lu/files.hpp"
@@ -33,12 +34,15 @@ struct Flags {
   std::string gemms_seed;
   std::string permutations;
   std::string permutes_seed;
+  std::string data;
+  std::string memory_limit;
+  std::string streams;
   std::string min_time = "0.5";
   std::vector<std::string> rest;  ///< Google Benchmark's own.
 
-  bool has_untuned_cases() const {
-    return !transposes_seed.empty() || !gemms_seed.empty() || !permutations.empty() ||
-           !permutes_seed.empty();
+  bool has_standard_cases() const {
+    return winners.empty() && t1_files.empty() && transposes_seed.empty() && gemms_seed.empty() &&
+           permutations.empty() && permutes_seed.empty();
   }
 };
 
@@ -51,6 +55,11 @@ std::optional<Flags> parse(int argc, char** argv) {
       ->allow_extra_args(false);
   app.add_option("t1", flags.t1_files,
                  "T1 files, whose kernels are timed in place of the standard cases");
+  app.add_option("--data", flags.data,
+                 "Where the arrays of T1 files are: device, pinned or pageable");
+  app.add_option("--memory-limit", flags.memory_limit,
+                 "For T1 files on host data. Without --data, it means pinned data");
+  app.add_option("--streams", flags.streams, "For those too: adds a row on this many streams");
   app.add_option("--matrix", flags.matrix,
                  "A Matrix Market file for the cases of solve. Default: a generated network");
   app.add_option("--device", flags.device, "A GPU's number, or cpu for the host's ladder");
@@ -105,12 +114,13 @@ std::vector<Problem> all_cases(const Flags& flags, const detail::SolveOperation&
   std::vector<Problem> cases;
   if (!flags.winners.empty()) {
     cases = cases_of(load_store(flags.winners), system, device);
-  } else if (flags.t1_files.empty() && !flags.has_untuned_cases()) {
+  } else if (flags.has_standard_cases()) {
     cases = standard_cases();
     for (const Index count : {1, 64, 4096})
       cases.push_back(system.complete({.op = system.name(), .shape = {count}}, device));
   }
   for (std::string text : flags.cases) {
+    if (ExampleCases::is_one(text)) continue;
     const std::size_t label = text.find("/" + system.label() + "x");
     if (text.starts_with("solve/") && label != std::string::npos)
       text.erase(label + 1, system.label().size() + 1);
@@ -121,9 +131,20 @@ std::vector<Problem> all_cases(const Flags& flags, const detail::SolveOperation&
   return cases;
 }
 
+/// Where the flags put the arrays of T1 files.
+Problem placement_of(const Flags& flags) {
+  Problem problem;
+  if (!flags.memory_limit.empty()) problem.memory_limit = parse_bytes(flags.memory_limit);
+  if (problem.memory_limit || !flags.streams.empty()) problem.data = Place::pinned;
+  if (!flags.data.empty()) problem.data = parse_place(flags.data);
+  if (flags.t1_files.empty() && (problem.streamed() || problem.memory_limit))
+    throw InputError("--data, --memory-limit and --streams are for T1 files: a --case has its own");
+  return problem;
+}
+
 void register_rows(BenchmarkRunner& runner, const Operation& operation, const Problem& problem,
-                   const std::vector<Row>& rows) {
-  const std::string name = case_name(operation, problem);
+                   const std::vector<Row>& rows, std::string name = "") {
+  if (name.empty()) name = case_name(operation, problem);
   if (name != to_string(problem)) benchmark::AddCustomContext(name, to_string(problem));
   for (const Row& row : rows) {
     const auto run = [&runner, &operation, problem, row](benchmark::State& state) {
@@ -179,8 +200,23 @@ int run(int argc, char** argv) {
     register_rows(runner, find_matrix_operation(problem.op), problem,
                   rows_beside_a_peer(problem, ladder.is_gpu()));
   }
-  for (const UserKernel& kernel : kernels)
-    register_rows(runner, kernel, kernel.problem(), rows_of_user_kernel());
+  ExampleCases examples;
+  for (const std::string& text :
+       flags->has_standard_cases() ? ExampleCases::standard() : std::vector<std::string>())
+    examples.add(text);
+  for (const std::string& text : flags->cases) {
+    if (ExampleCases::is_one(text)) examples.add(text);
+  }
+  for (const auto& [name, kernel, problem] : examples.all())
+    register_rows(runner, kernel, problem,
+                  problem.streamed() ? rows_of_streamed_kernel() : rows_of_user_kernel(), name);
+  const Problem placed = placement_of(*flags);
+  const auto streams =
+      flags->streams.empty() ? std::nullopt : std::optional(parse_integer(flags->streams));
+  for (const UserKernel& kernel : kernels) {
+    register_rows(runner, kernel, kernel.complete(placed, device),
+                  placed.streamed() ? rows_of_streamed_kernel(streams) : rows_of_user_kernel());
+  }
   benchmark::AddCustomContext("commit", built_commit());
   benchmark::AddCustomContext("device", device.name);
   benchmark::AddCustomContext("toolchain", device.toolchain());
