@@ -17,6 +17,7 @@ dependencies:
   - cuda-nvtx-dev
   - libcublas-dev
   - libcusparse-dev
+  - libnvjitlink-dev
   - openblas
   - nlohmann_json
   - cli11

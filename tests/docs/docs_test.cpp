@@ -52,8 +52,8 @@ void make_files() {
   replace_file(
       scratch() / "recorded.json",
       R"({"tune_params_keys": ["x"], "cache": {"1": {"x": 1, "time": 2, "compile_time": 9}}})");
-  shell(fmt::format("gzip recorded.json && cp '{}'/examples/saxpy.* '{}'/examples/blur.cu .",
-                    root.string(), root.string()));
+  shell(fmt::format("gzip recorded.json && cp '{0}'/examples/*.cu '{0}'/examples/*.json .",
+                    root.string()));
 }
 
 constexpr const char* program = R"(
