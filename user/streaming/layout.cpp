@@ -80,7 +80,9 @@ Index SlabLayout::largest_chunk(const Problem& problem) const {
     if (!array.is_split()) room -= std::min(room, bytes);
   }
   const std::size_t overlaps = std::clamp(split_bytes / 16, mib, 32 * mib);
-  return static_cast<Index>(std::bit_floor(std::max(4 * kib, std::min(room / 4, overlaps)) / kib));
+  // A slab shrinks to fit, so a small whole array need not halve the chunk.
+  const std::size_t quarter = room / 4 + room / 32;
+  return static_cast<Index>(std::bit_floor(std::max(4 * kib, std::min(quarter, overlaps)) / kib));
 }
 
 void SlabLayout::extend(Space& space, const Problem& problem) const {

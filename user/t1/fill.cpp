@@ -112,6 +112,8 @@ Memory Fill::make(std::int64_t elements, std::uint64_t draw) const {
   const std::size_t bytes = elements * type_.element_bytes();
   require_host_room(static_cast<double>(bytes));
   Memory memory = allocate_pageable(bytes);
+  if (kind_ == Kind::constant && value_ == Value(std::int64_t{0}))
+    return memory;  // As new pages are.
   if (kind_ == Kind::poison) {
     std::memset(memory.get(), GuardedMatrix::poison_byte, bytes);
   } else if (file_) {
