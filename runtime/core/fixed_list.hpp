@@ -17,10 +17,14 @@ class FixedList {
 
  public:
   FixedList() {}  // NOLINT(modernize-use-equals-default): `= default` lets `{}` zero the storage.
-  FixedList(std::initializer_list<T> items) { assign(items); }
-  FixedList(const FixedList& other) { assign(other); }
-  FixedList& operator=(const FixedList& other) {
-    if (this != &other) assign(other);
+  FixedList(std::initializer_list<T> items) {
+    for (const T& item : items) push_back(item);
+  }
+  FixedList(const FixedList& other) noexcept { *this = other; }
+  FixedList& operator=(const FixedList& other) noexcept {
+    if (this == &other) return *this;
+    std::uninitialized_copy(other.begin(), other.end(), begin());
+    size_ = other.size_;
     return *this;
   }
 
@@ -39,10 +43,6 @@ class FixedList {
   const T* end() const { return begin() + size_; }
 
  private:
-  void assign(const auto& items) {
-    clear();
-    for (const T& item : items) push_back(item);
-  }
   int checked(int index) const {
     if (index < 0 || index >= size_) throw std::out_of_range("a fixed list has no such item");
     return index;
