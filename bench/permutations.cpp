@@ -8,6 +8,7 @@
 #include <map>
 #include <numeric>
 #include <random>
+#include <regex>
 #include <sstream>
 
 #include "io/files.hpp"
@@ -55,7 +56,7 @@ std::string lower_case(std::string text) {
 
 /// A spreadsheet may put quotes around a cell.
 std::vector<std::string> cells_of(std::string line) {
-  std::erase_if(line, [](char c) { return c == '"' || c == '\r'; });
+  std::erase(line, '"');
   return split(line, '\t');
 }
 
@@ -85,8 +86,7 @@ std::vector<Problem> read_permutations(const std::filesystem::path& path) {
 
   std::vector<std::string> columns = {"shape", "axes", "dtype"};
   std::vector<Problem> cases;
-  // `split` would trim the tabs of a line's first cells, if those were empty.
-  std::istringstream lines(text);
+  std::istringstream lines(std::regex_replace(text, std::regex("\r\n?"), "\n"));
   int number = 0;
   for (std::string line; std::getline(lines, line);) {
     ++number;
