@@ -43,6 +43,7 @@ void make_files() {
   const std::string zeros(48 * 48 * 4, '\0');
   for (const std::string name : {"in", "matrix", "a", "b", "c"})
     save_npy(name + ".npy", npy_dictionary("'<f4'", "(48, 48)"), zeros);
+  save_npy("volume.npy", npy_dictionary("'<f4'", "(12, 16, 12)"), zeros);
   save_npy("points.npy", npy_dictionary("[('x', '<f4'), ('y', '<f4'), ('z', '<f4')]", "(768,)"),
            zeros);
   for (const char* name : {"grid", "table", "l", "u", "p"}) {
