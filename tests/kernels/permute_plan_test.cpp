@@ -109,6 +109,20 @@ TEST(PermuteTiling, PaddingSparesBytesMostBankConflicts) {
   EXPECT_LE(gather_wavefronts(tile_for_gpu(params, {1, 256, 32 * kib, true}), 1), 8);
 }
 
+TEST(PermuteTiling, BandsTakeEachTileOnceAndKeepTheInputsNeighboursClose) {
+  const KernelParams params =
+      permute_operation().params(completed("permute/u8/3x200001x693:0,2,1/device"));
+  const TileParams tiling = tile_for_gpu(params, {1, 512, 36 * kib, true});
+  std::map<unsigned, Index> block_of;
+  for (Index block = 0; block < tiling.blocks; ++block)
+    block_of[tiling.bands.tile_of(block)] = block;
+  EXPECT_EQ(std::ssize(block_of), tiling.blocks);
+  EXPECT_EQ(block_of.rbegin()->first + 1, tiling.blocks);
+  const unsigned next_in_row = tiling.grid[0].tiles.value;
+  EXPECT_GT(next_in_row, 300U);
+  EXPECT_LE(block_of[next_in_row], 64);
+}
+
 TEST(PermuteTiling, EveryUntunedShapeOfATypeSharesOneCompiledKernel) {
   std::set<std::string> configs;
   for (const char* shape : {"300x301x302:2,1,0", "7x9x11x13x15:4,2,0,3,1", "1000x999x3:1,0,2"}) {

@@ -33,12 +33,9 @@ __device__ __forceinline__ void cover_with_accesses(const TileParams& params, Ti
   row.length = end > begin ? end / ELEMENT_BYTES : 0;
 }
 
-#ifndef BATCH
-#define BATCH 2
-#endif
 /// A thread takes its rows in batches, so that the latencies of their steps overlap
 /// (instruction-level parallelism). Past the last row it gets the empty one.
-constexpr int batch = BATCH;
+constexpr int batch = 2;
 
 __device__ __forceinline__ void read_batch(TileRow (&into)[batch], const TileRow* table,
                                            const TileRows& rows, int first) {

@@ -27,7 +27,7 @@ struct TileCorner {
   int second_extent = whole;
 
   __device__ __forceinline__ explicit TileCorner(const TileParams& params) {
-    unsigned block = blockIdx.x;
+    unsigned block = params.bands.tile_of(blockIdx.x);
 #pragma unroll 1
     for (int i = 0; i < params.grid_rank; ++i) {
       const tilewright::GridAxis& axis = params.grid[i];

@@ -22,6 +22,32 @@ struct GridAxis {
   Index out_stride = 0;
 };
 
+/// Block swizzling, as in the transposes' `in_bands`. The first axes of the grid count `down`, and
+/// the next ones across. Blocks go down a band of rows of that plane, and then across.
+struct Bands {
+  static constexpr unsigned height = 64;
+
+  unsigned down = 0;  ///< 0 if there are no bands.
+  Divisor plane;      ///< Its tiles.
+  Divisor band;       ///< Likewise.
+  Divisor last_height;
+
+  /// The tile that a block takes, as a number whose digits are its places along the grid's axes.
+  TILEWRIGHT_BOTH_SIDES unsigned tile_of(unsigned block) const {
+    if (down == 0) return block;
+    unsigned top = plane.take_digit(block);
+    unsigned within = band.take_digit(top);
+    top *= height;
+    unsigned row = within % height;
+    if (top + height <= down) {
+      within /= height;
+    } else {
+      row = last_height.take_digit(within);
+    }
+    return block * plane.value + within * down + top + row;
+  }
+};
+
 /// An axis within a tile.
 struct TileAxis {
   Divisor extent;
@@ -76,6 +102,7 @@ struct TileParams {
 
   int grid_rank = 0;
   GridAxis grid[most_permute_axes];
+  Bands bands;
   Index blocks = 0;
 
   TileRows in_rows;

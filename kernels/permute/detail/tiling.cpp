@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "kernels/permute/detail/bank_conflicts.hpp"
+#include "kernels/permute/detail/grid.hpp"
 #include "runtime/core/alignment.cuh"
 #include "runtime/core/matrix.hpp"
 
@@ -19,7 +20,21 @@ constexpr int warp_lanes = 32;
 constexpr int vector_bytes = 16;
 constexpr int word_bytes = 4;
 constexpr int most_shared_bytes = 0xffff;  // The table of columns has 16-bit offsets.
+// A longer row would make the table of columns, and each thread's setup, cost more than it saves.
+constexpr int most_packed_lanes = 256;
+
+// These are fitted to an H100. A row of the output that starts within a sector is dear, because two
+// blocks then each write a part of that sector.
+constexpr BoxCosts box_costs = {.in_row = 32,
+                                .out_row = 64,
+                                .misaligned_in_row = 24,
+                                .misaligned_out_row = 160,
+                                .odd_out_row = 160,
+                                .tile = 1024};
+// In passes of shared memory for 128 bytes: how many DRAM's time hides, and what it costs to load
+// words in place of vectors.
 constexpr double harmless_wavefronts = 4;
+constexpr double word_load_wavefronts = 6;
 constexpr int no_rotation = 31;
 
 /// How the input's rows lie in shared memory.
@@ -38,7 +53,7 @@ class Tiler {
         bytes_(options.element_bytes),
         in_(TensorOrder::of_input(params)),
         out_(TensorOrder::of_output(params)),
-        tile_(choose_box(params, bytes_, options.shared_bytes / bytes_, options.costs,
+        tile_(choose_box(params, bytes_, options.shared_bytes / bytes_, box_costs,
                          [this](const Extents& tile) { return fits(tile); })) {
     Cut next = Cut::first;
     for (int axis = 0; axis < params.rank; ++axis) {
@@ -51,7 +66,6 @@ class Tiler {
  private:
   bool fits(const Extents& tile) const;
   TileParams with(const Padding& padding) const;
-  void add_grid(TileParams& tiling) const;
   Index add_input(TileParams& tiling, const Padding& padding, Extents& shared) const;
   Index add_output(TileParams& tiling, const Extents& shared) const;
   TileRows rows_of(const TensorOrder& order, int row_rank, const Extents& shared) const;
@@ -63,7 +77,7 @@ class Tiler {
   TensorOrder in_;
   TensorOrder out_;
   Extents tile_;
-  std::array<Cut, most_permute_axes> cuts_{};
+  Cuts cuts_{};
 };
 
 /// The largest power of two, up to `most`, that divides all the numbers that `bits` is the OR of.
@@ -115,7 +129,8 @@ Index Tiler::add_input(TileParams& tiling, const Padding& padding, Extents& shar
     size *= tile_[in_.axes[i]];
   }
   // A row's first access may begin this far before it, and must not reach into the row before.
-  const Index starts = in_.row_alignment(tile_, row_rank) * bytes_ | bytes_past(params_.in, vector_bytes);
+  const Index starts =
+      in_.row_alignment(tile_, row_rank) * bytes_ | bytes_past(params_.in, vector_bytes);
   size += access - alignment_of(starts, access);
   const Index accesses = divide_up(size, access);
 
@@ -138,7 +153,8 @@ Index segment_extent(Index extent, Index inner, Index longest, int bytes) {
   const Index even = divide_up(extent, divide_up(extent, longest / inner));
   for (const Index boundary : {line_bytes, sector_bytes, word_bytes}) {
     const Index step = boundary / std::gcd(boundary, inner * bytes);
-    if (step * inner <= longest) return std::min(round_up(even, step), longest / inner / step * step);
+    if (step * inner <= longest)
+      return std::min(round_up(even, step), longest / inner / step * step);
   }
   return even;
 }
@@ -148,9 +164,11 @@ Index Tiler::add_output(TileParams& tiling, const Extents& shared) const {
   const int access = options_.packed ? std::max(bytes_, word_bytes) : bytes_;
   const int per_word = access / bytes_;
   const int alignment = options_.packed && per_word == 1 ? sector_bytes : access;
-  // Skewed rows cost each warp a lane if they are packed, and else each row up to two sectors.
+  // Skewed rows cost each warp a lane if they are packed, and else each row a sector.
   const int skewed_threads = options_.threads - (per_word > 1 ? options_.threads / warp_lanes : 0);
-  const int most_lanes = std::min(options_.segment_words, skewed_threads) - (alignment > access ? alignment / access : 0);
+  const int most_lanes =
+      std::min(per_word > 1 ? most_packed_lanes : options_.threads, skewed_threads) -
+      (alignment > access ? alignment / access : 0);
   const Index longest = Index{most_lanes} * per_word;
 
   int row_rank = 1;
@@ -186,42 +204,12 @@ Index Tiler::add_output(TileParams& tiling, const Extents& shared) const {
   if (rows.length % rows.segment_length % per_word == 0) return 0;
   const int past = rows.length % rows.segment_length + per_word - 2;
   Index reach = 0;
-  for (int column = past - per_word + 2; column <= std::min(past, rows.segment_length - 1); ++column)
+  for (int column = past - per_word + 2; column <= std::min(past, rows.segment_length - 1);
+       ++column)
     reach = std::max<Index>(reach, place_of(tiling.along_out_row, column).shared);
   reach += Index{rows.segments.value - 1} * rows.segment_shared_stride;
-  return reach + place_of(rows.across, rows.count / rows.segments.value - 1).shared + 2 * Index{vector_bytes};
-}
-
-void Tiler::add_grid(TileParams& tiling) const {
-  std::array<bool, most_permute_axes> taken{};
-  for (int axis = 0; axis < params_.rank; ++axis) taken[axis] = tile_[axis] == in_.length[axis];
-  const auto take = [&](int axis) {
-    taken[axis] = true;
-    const Index tiles = divide_up(in_.length[axis], tile_[axis]);
-    tiling.grid[tiling.grid_rank++] = {Divisor(tiles), cuts_[axis],
-                                       static_cast<int>(in_.length[axis] % tile_[axis]),
-                                       tile_[axis] * in_.stride[axis] * bytes_,
-                                       tile_[axis] * out_.stride[axis] * bytes_};
-    tiling.blocks *= tiles;
-  };
-  const auto next_of = [&](const TensorOrder& order) {
-    for (int i = 0; i < order.rank; ++i) if (!taken[order.axes[i]]) return order.axes[i];
-    return -1;
-  };
-  tiling.blocks = 1;
-  const int o = options_.order;
-  for (int n = 0; next_of(out_) >= 0; ++n) {
-    const int a = next_of(out_), b = next_of(in_);
-    const Index ro = out_.stride[a] * tile_[a] * bytes_, ri = std::abs(in_.stride[b]) * tile_[b] * bytes_;
-    bool input = o == 1;
-    if (o == 2) input = n == 1;
-    if (o == 3) input = ri * 4 < ro;
-    if (o == 4) input = n == 0;
-    if (o == 5) input = ri < 2048 && ro >= 2048;
-    if (o == 6) input = ri < ro;
-    if (o == 7) input = ri < 1024 && (ro >= 1024 && n > 0);
-    take(input ? b : a);
-  }
+  return reach + place_of(rows.across, rows.count / rows.segments.value - 1).shared +
+         2 * Index{vector_bytes};
 }
 
 TileParams Tiler::with(const Padding& padding) const {
@@ -241,6 +229,7 @@ TileParams Tiler::with(const Padding& padding) const {
 /// Tries a few paddings of each axis in turn, and keeps what gives the fewest bank conflicts.
 TileParams Tiler::with_best_padding() const {
   const bool gathers = options_.packed && bytes_ < word_bytes;
+  // A rotation starts at the lanes that would otherwise come back to the first lane's bank.
   std::vector<Padding> starts;
   for (int row_rank = in_.row_rank(tile_); row_rank > 0; --row_rank) {
     starts.push_back({options_.packed ? vector_bytes : bytes_, row_rank});
@@ -249,11 +238,10 @@ TileParams Tiler::with_best_padding() const {
     starts.push_back({word_bytes, row_rank});
     starts.push_back({word_bytes, row_rank, {}, bytes_ == 1 ? 3 : 4});
   }
-  if (gathers && options_.access) std::erase_if(starts, [&](auto& p) { return p.access_bytes != options_.access; });
   // Loads of words take more passes, and shared memory limits the blocks on an SM.
   const auto overhead = [&](const TileParams& tiling) {
     if (tiling.shared_bytes > most_shared_bytes) return std::numeric_limits<double>::infinity();
-    return (gathers && tiling.in_rows.access_bytes == word_bytes ? options_.word_cost : 0) +
+    return (gathers && tiling.in_rows.access_bytes == word_bytes ? word_load_wavefronts : 0) +
            8.0 * tiling.shared_bytes / options_.shared_bytes;
   };
   Padding best = starts[0];
@@ -261,8 +249,10 @@ TileParams Tiler::with_best_padding() const {
   // A padding whose overhead alone rules it out is not replayed.
   const auto cost_of = [&](const Padding& padding) {
     const TileParams tiling = with(padding);
-    if (overhead(tiling) + harmless_wavefronts >= least) return std::numeric_limits<double>::infinity();
-    const double cost = overhead(tiling) + std::max(harmless_wavefronts, gather_wavefronts(tiling, bytes_));
+    if (overhead(tiling) + harmless_wavefronts >= least)
+      return std::numeric_limits<double>::infinity();
+    const double cost =
+        overhead(tiling) + std::max(harmless_wavefronts, gather_wavefronts(tiling, bytes_));
     if (cost < least) {
       least = cost;
       best = padding;
@@ -284,8 +274,7 @@ TileParams Tiler::with_best_padding() const {
   }
 
   TileParams tiling = with(best);
-  options_.conflicts = gather_wavefronts(tiling, bytes_);
-  add_grid(tiling);
+  add_grid(tiling, params_, tile_, cuts_, bytes_);
   tiling.in = static_cast<const unsigned char*>(params_.in);
   tiling.out = static_cast<unsigned char*>(params_.out);
   tiling.in_end = bytes_;

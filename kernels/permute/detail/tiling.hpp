@@ -16,13 +16,6 @@ struct TilingOptions {
   int threads;
   int shared_bytes;  ///< For the tile and its tables, before the padding against bank conflicts.
   bool packed;       ///< For `packed`, or else for `tiled`.
-  // EXPERIMENT
-  BoxCosts costs = {32, 64, 24, 160, 160, 1024};
-  int order = 7;
-  double word_cost = 4;
-  int access = 0;
-  int segment_words = 1024;
-  mutable double conflicts = 0;
 };
 
 /// A tiling holds for any pointers that lie as far past a multiple of this many bytes.
