@@ -16,8 +16,8 @@ const MatrixOperation& solve_operation();
 
 inline std::vector<const MatrixOperation*> matrix_operations() {
   return {&transpose_operation(), &transpose_inplace_operation(),
-          &permute_operation(),   &gemm_operation(),
-          &map_operation(),       &solve_operation()};
+          &gemm_operation(),      &map_operation(),
+          &solve_operation(),     &permute_operation()};
 }
 
 inline Operations operations() {

@@ -9,13 +9,9 @@
 #include "kernels/permute/detail/packed_rows.cuh"
 
 #if ELEMENT_BYTES < 4
-using Word = unsigned;
-#else
-using Word = Element;
-#endif
-constexpr int per_word = sizeof(Word) / ELEMENT_BYTES;
 
-#if ELEMENT_BYTES < 4
+using Word = unsigned;
+constexpr int per_word = sizeof(Word) / ELEMENT_BYTES;
 
 /// Gathers the same word of any output row from shared memory. Lanes whose loads would meet in a
 /// bank take their elements in rotated orders, and rotate the word back.
@@ -101,6 +97,10 @@ __device__ __forceinline__ void store_ends(const TileParams& params, const TileT
 }
 
 #else
+
+// An element of four bytes or more is a word by itself, so rows have no partial words.
+using Word = Element;
+constexpr int per_word = 1;
 
 __device__ inline void start_at_whole_word(TileRow&) {}
 __device__ inline void store_ends(const TileParams&, const TileTables&) {}

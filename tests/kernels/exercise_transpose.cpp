@@ -77,7 +77,7 @@ void exercise_transpose(int bytes, const Execute& execute, const Variant* only) 
   // Two tiles each way, and then more than a band of them down.
   if (only->name == "wide" || only->name == "ordered")
     run_all({{272, 304}, {bytes > 4 ? 1104 : 4368, 272 / bytes / 16 * 16 + 16}}, 1);
-  if (only->name != "unzip" && only->name != "zip") return;
+  if (only->name != "unzip" && only->name != "zip" && only->name != "packed") return;
   // Several tiles of an odd, an even and the largest count of fields.
   for (const Index fields : {3, 6, 37, 256}) {
     const Index records = std::max<Index>(70'000 / fields / bytes, 260) + fields % 5;
