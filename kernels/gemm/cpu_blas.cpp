@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <climits>
 
+#include "io/interrupt.hpp"
 #include "kernels/gemm/detail/openblas.hpp"
 #include "kernels/gemm/variants.hpp"
 
@@ -20,6 +21,7 @@ void multiply(const Gemm& gemm, const GemmParams& params, Index tile) {
   for (Index row = 0; row < c.rows; row += tile) {
     for (Index col = 0; col < c.cols; col += tile) {
       for (Index k = 0; k < a.cols; k += tile) {
+        check_for_interrupt();
         gemm(CblasRowMajor, order(a), order(b), std::min(tile, c.rows - row),
              std::min(tile, c.cols - col), std::min(tile, a.cols - k), params.alpha,
              address_of<Real>(a, row, k), a.stride, address_of<Real>(b, k, col), b.stride,

@@ -6,6 +6,7 @@
 #include <exception>
 
 #include "device/profiler_range.hpp"
+#include "io/interrupt.hpp"
 #include "io/quantities.hpp"
 #include "tilewright/error.hpp"
 
@@ -101,6 +102,7 @@ void Pipeline::upload(const Tile& tile, int stream) {
 
 void Pipeline::compute(const Compute& step, int stream) {
   if (launches_left_-- == 0) throw CutShort();
+  check_for_interrupt();
   const ProfilerRange range("compute");
   Stream& queue = *streams_[stream % launch_streams_];
   Arguments& tiles = step_arguments_;

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <utility>
 
+#include "io/interrupt.hpp"
 #include "tilewright/error.hpp"
 #include "tuner/worker/serve.hpp"
 
@@ -129,9 +130,11 @@ void Worker::wait_for_any(const std::vector<Worker*>& workers, double seconds) {
 }
 
 TrialResult Worker::run(TrialRequest request) {
+  constexpr double seconds_between_checks = 0.25;
   start(std::move(request));
   while (true) {
-    wait_for_any({this}, INFINITY);
+    check_for_interrupt();
+    wait_for_any({this}, seconds_between_checks);
     if (std::optional<TrialResult> result = poll()) return std::move(*result);
   }
 }

@@ -1,5 +1,6 @@
 #include "device/cuda_check.hpp"
 #include "device/gpu_monitor.hpp"
+#include "io/interrupt.hpp"
 #include "runtime/runtime.hpp"
 #include "tuner/measure/timer.hpp"
 #include "user/callable/job.hpp"
@@ -13,6 +14,8 @@ Job job_of(Callable callable, const DeviceInfo& device) {
     try {
       callable(on_gpu ? stream.handle() : nullptr);
     } catch (const std::exception&) {
+      throw;
+    } catch (const Interrupted&) {
       throw;
     } catch (...) {
       throw Error("the callable threw something that is no std::exception");
