@@ -6,9 +6,21 @@
 #include "tuner/tuner.hpp"
 
 namespace tilewright {
+namespace {
 
-TuneResult tune_from_library(Context& context, const Operation& operation, Problem problem,
-                             WorkerOptions worker, const TuneOptions& options) {
+std::vector<std::string> failures_of(const Outcome& outcome) {
+  std::vector<std::string> failures;
+  for (const Evaluation& one : outcome.evaluations) {
+    if (!one.ok()) failures.push_back(fmt::format("{}: {}", format_values(one.config), one.reason));
+  }
+  return failures;
+}
+
+}  // namespace
+
+Outcome tune_into_store(Context& context, const Operation& operation, Problem problem,
+                        WorkerOptions worker, const TuneOptions& options,
+                        const Progress& progress) {
   if (!(options.timeout > 0) || !(options.time_budget >= 0))
     throw InputError("the timeout must be above 0, and the time budget not below");
   const detail::Runtime& runtime = detail::Runtime::of(context);
@@ -18,19 +30,20 @@ TuneResult tune_from_library(Context& context, const Operation& operation, Probl
   SearchOptions search;
   if (options.max_evaluations > 0) search.max_evaluations = options.max_evaluations;
   if (options.time_budget > 0) search.seconds = options.time_budget;
-  const Outcome outcome = Tuner(device, {default_folder(device), std::move(worker)})
-                              .tune(operation, problem, {}, search, [](const Outcome&) {});
+  Outcome outcome = Tuner(device, {default_folder(device), std::move(worker)})
+                        .tune(operation, problem, {}, search, progress);
 
   outcome.throw_any_refusal();
-  std::vector<std::string> failures;
-  for (const Evaluation& one : outcome.evaluations) {
-    if (!one.ok()) failures.push_back(fmt::format("{}: {}", format_values(one.config), one.reason));
-  }
   if (!outcome.best)
     throw Error(fmt::format("every configuration of {} failed, the first as {}", problem.op,
-                            failures.at(0)));
+                            failures_of(outcome).at(0)));
+  return outcome;
+}
+
+TuneResult result_of(const Outcome& outcome) {
   const Evaluation& best = *outcome.best;
-  return {format_values(best.config), best.timing.median_ms, outcome.evaluations.size(), failures};
+  return {format_values(best.config), best.timing.median_ms, outcome.evaluations.size(),
+          failures_of(outcome)};
 }
 
 }  // namespace tilewright

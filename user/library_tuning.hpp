@@ -1,13 +1,23 @@
 #pragma once
 
 #include "tilewright/kernel.hpp"
+#include "tuner/outcome.hpp"
 #include "tuner/worker/protocol.hpp"
 
 namespace tilewright {
 
 /// What the public `tune` calls share: tunes for the context's objective into the user's store, and
 /// throws if there is no winner.
-TuneResult tune_from_library(Context& context, const Operation& operation, Problem problem,
-                             WorkerOptions worker, const TuneOptions& options);
+Outcome tune_into_store(Context& context, const Operation& operation, Problem problem,
+                        WorkerOptions worker, const TuneOptions& options, const Progress& progress);
+
+/// The outcome must have a winner.
+TuneResult result_of(const Outcome& outcome);
+
+inline TuneResult tune_from_library(Context& context, const Operation& operation, Problem problem,
+                                    WorkerOptions worker, const TuneOptions& options) {
+  return result_of(tune_into_store(context, operation, std::move(problem), std::move(worker),
+                                   options, [](const Outcome&) {}));
+}
 
 }  // namespace tilewright

@@ -1,3 +1,5 @@
+#include "user/callable/tune.hpp"
+
 #include <algorithm>
 
 #include "runtime/runtime.hpp"
@@ -6,16 +8,17 @@
 
 namespace tilewright {
 
-TuneResult tune(Context& context, const CallableSpec& spec, const TuneOptions& options) {
+Outcome tune_callable(Context& context, const CallableSpec& spec, const TuneOptions& options,
+                      const Progress& progress) {
   Device& device = detail::Runtime::of(context).device();
   const DeviceScope scope(device.info());
   CallableOperation operation(spec);
   CallableBuffers buffers(spec.buffers, options, device);
   operation.use(buffers, options.unchecked);
-  TuneResult result;
+  Outcome outcome;
   try {
-    result = tune_from_library(context, operation, operation.problem(), {.in_process = &operation},
-                               options);
+    outcome = tune_into_store(context, operation, operation.problem(), {.in_process = &operation},
+                              options, progress);
   } catch (...) {
     try {
       buffers.restore();
@@ -25,7 +28,11 @@ TuneResult tune(Context& context, const CallableSpec& spec, const TuneOptions& o
     throw;
   }
   buffers.restore();
-  return result;
+  return outcome;
+}
+
+TuneResult tune(Context& context, const CallableSpec& spec, const TuneOptions& options) {
+  return result_of(tune_callable(context, spec, options, [](const Outcome&) {}));
 }
 
 // Nothing shows that a winner is right on another kind of device, since host code may ask for it.
