@@ -86,6 +86,9 @@ struct CallableSpec {
   /// Names the code that a winner belongs to. By default that is a hash of the program or library
   /// which holds `run`, so a rebuild that changes it needs a new tuning.
   std::string version{};
+  /// For a `run` whose results are in new memory each time: copies the latest into the output
+  /// buffers. It is called before each check, and is not timed.
+  std::function<void()> collect{};
 };
 
 /// Tunes in this process, and adds the winner to the user's store. A configuration that throws,

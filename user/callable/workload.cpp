@@ -17,6 +17,7 @@ Job CallableWorkload::job(const Config& config) {
 CallableBuffers::Contents CallableWorkload::outputs_of(const Job& job) {
   buffers_.prepare_run();
   job(device_.callers_stream(nullptr));
+  if (spec_.collect) spec_.collect();
   return buffers_.read();
 }
 
@@ -52,6 +53,7 @@ std::optional<std::string> CallableWorkload::check(const Job& job, Stream& strea
 }
 
 std::optional<std::string> CallableWorkload::check_output() {
+  if (spec_.collect) spec_.collect();
   return buffers_.fault_in(buffers_.read(), expected_);
 }
 
