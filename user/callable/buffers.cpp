@@ -7,8 +7,10 @@
 #include <cstring>
 #include <utility>
 
+#include "device/host_threads.hpp"
 #include "io/hash.hpp"
 #include "tilewright/error.hpp"
+#include "user/t1/number_type.hpp"
 
 namespace tilewright {
 namespace {
@@ -16,32 +18,60 @@ namespace {
 using Use = Buffer::Use;
 using Bytes = std::vector<std::byte>;
 
-template <class Real>
+// The vectors' own == compares std::byte one at a time.
+bool same_bytes(const Bytes& one, const Bytes& other) {
+  return std::memcmp(one.data(), other.data(), one.size()) == 0;
+}
+
+/// `load` reads the number at an address. Every sample of a timing is checked, so all cores help.
+template <class Load>
 std::optional<std::string> first_beyond_tolerance(const Bytes& actual, const Bytes& expected,
+                                                  std::size_t number_bytes, const Load& load,
                                                   const TuneOptions& options) {
-  for (std::size_t at = 0; at < actual.size(); at += sizeof(Real)) {
-    Real found = 0;
-    Real wanted = 0;
-    std::memcpy(&found, &actual[at], sizeof(Real));
-    std::memcpy(&wanted, &expected[at], sizeof(Real));
+  const std::byte* const found_at = actual.data();
+  const std::byte* const wanted_at = expected.data();
+  const std::size_t count = actual.size() / number_bytes;
+  std::size_t first = count;
+  const OpenMpScope threads;
+#pragma omp parallel for reduction(min : first) if (count > 65536)
+  for (std::size_t i = 0; i < count; ++i) {
+    const double found = load(found_at + i * number_bytes);
+    const double wanted = load(wanted_at + i * number_bytes);
     const double allowed =
         options.absolute_tolerance + options.relative_tolerance * std::abs(wanted);
     const bool passes = std::isfinite(wanted)
                             ? std::abs(found - wanted) <= allowed
                             : found == wanted || (std::isnan(found) && std::isnan(wanted));
-    if (!passes)
-      return fmt::format("element {} is {} and not {}", at / sizeof(Real), found, wanted);
+    if (!passes) first = std::min(first, i);
   }
-  return std::nullopt;
+  if (first == count) return std::nullopt;
+  return fmt::format("element {} is {} and not {}", first, load(found_at + first * number_bytes),
+                     load(wanted_at + first * number_bytes));
+}
+
+template <class Real>
+Real load_as(const std::byte* from) {
+  Real value = 0;
+  std::memcpy(&value, from, sizeof(Real));
+  return value;
 }
 
 std::optional<std::string> difference(const detail::Bytes& type, const Bytes& actual,
                                       const Bytes& expected, const TuneOptions& options) {
-  if (actual == expected) return std::nullopt;
+  if (same_bytes(actual, expected)) return std::nullopt;
+  const auto compare = [&](const auto& load) {
+    return first_beyond_tolerance(actual, expected, type.element_bytes, load, options);
+  };
   if (type.kind == 'f' && type.element_bytes == sizeof(float))
-    return first_beyond_tolerance<float>(actual, expected, options);
+    return compare([](const std::byte* from) { return load_as<float>(from); });
   if (type.kind == 'f' && type.element_bytes == sizeof(double))
-    return first_beyond_tolerance<double>(actual, expected, options);
+    return compare([](const std::byte* from) { return load_as<double>(from); });
+  if (std::string_view("fBEF").find(type.kind) != std::string_view::npos &&
+      type.element_bytes <= 2) {
+    const NumberType narrow = {'f', static_cast<int>(type.element_bytes), 1,
+                               static_cast<NumberType::Format>(type.kind == 'f' ? 0 : type.kind)};
+    return compare([&](const std::byte* from) { return static_cast<float>(narrow.load(from)); });
+  }
   const auto at =
       static_cast<std::size_t>(std::ranges::mismatch(actual, expected).in1 - actual.begin());
   return fmt::format("element {} differs", at / type.element_bytes);
@@ -104,7 +134,7 @@ void CallableBuffers::restore() {
 std::optional<std::string> CallableBuffers::fault_in(const Contents& actual,
                                                      const Contents& expected) {
   for (std::size_t i = 0; i < buffers_.size(); ++i) {
-    if (buffers_[i].use != Use::input || actual[i] == first_[i]) continue;
+    if (buffers_[i].use != Use::input || same_bytes(actual[i], first_[i])) continue;
     inputs_changed_ = true;
     return fmt::format("it changed its input, buffer {}", i);
   }
