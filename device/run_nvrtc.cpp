@@ -130,7 +130,10 @@ fs::path toolkit_headers() {
   std::error_code missing;
   const fs::path beside =
       fs::canonical(nvrtc.dli_fname, missing).parent_path().parent_path() / "include";
-  return fs::exists(beside / "cuda_fp16.h", missing) ? beside : TILEWRIGHT_TOOLKIT_HEADERS;
+  const fs::path built_with = TILEWRIGHT_TOOLKIT_HEADERS;
+  // The NVIDIA wheels that PyTorch installs lack CCCL and crt/, which many other headers include.
+  const bool is_partial = !fs::exists(beside / "crt", missing) && fs::exists(built_with, missing);
+  return fs::exists(beside / "cuda_fp16.h", missing) && !is_partial ? beside : built_with;
 }
 
 std::string compiler_version() {
