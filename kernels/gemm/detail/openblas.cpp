@@ -15,7 +15,11 @@
 namespace tilewright {
 namespace {
 
-constexpr const char* library_name = "libopenblas.so.0";
+#ifndef TILEWRIGHT_OPENBLAS  // The Python wheel has a copy under a name of its own.
+#define TILEWRIGHT_OPENBLAS "libopenblas.so.0"
+#endif
+
+constexpr const char* library_name = TILEWRIGHT_OPENBLAS;
 constexpr std::size_t code_bytes = 64 * mib;
 constexpr std::size_t buffer_bytes = 129 * mib;  // For each thread, as on x86-64.
 constexpr std::size_t malloc_arena_bytes = 64 * mib;
