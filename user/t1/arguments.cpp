@@ -158,7 +158,7 @@ std::string integer_scalars(const T1File& file, const Shape& size) {
   std::string values;
   for (const Field& field : file.kernel()["Arguments"].items()) {
     if (field["MemoryType"].text() != "Scalar" || NumberType::of(field).kind == 'f') continue;
-    if (fill_type(field) != "Constant") return "";
+    if (fill_type(field) != "Constant") continue;
     const double value = python::of_value(shared_number(field["FillValue"], names)).as_real();
     values += fmt::format("{}{:.0f}", values.empty() ? "" : ",", value);
   }

@@ -52,8 +52,8 @@ std::string hash_of(const std::vector<Argument>& arguments);
 std::string argument_types(const T1File& file);
 
 /// The values of the integer scalar arguments at that size, as in "4096,8". They are usually
-/// dimensions and counts, on which a configuration's correctness may depend. The result is empty if
-/// any of them comes from a file.
+/// dimensions and counts, on which a configuration's correctness may depend. Those that come from a
+/// file are left out.
 std::string integer_scalars(const T1File& file, const Shape& size);
 
 /// For a file with no `ProblemSize`: the elements of its largest buffer.
