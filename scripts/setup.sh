@@ -140,6 +140,29 @@ use_conda_environment() {
 # Without a toolkit, MPI comes with the conda environment.
 install_mpi() { if find_toolkit >/dev/null; then install_packages missing_for_mpi; fi; }
 
+missing_for_python() {
+  python3 -c 'import ensurepip' 2>/dev/null || echo "python3-venv (to install Python packages)"
+  python3 -c 'import os, sysconfig; os.stat(sysconfig.get_path("include") + "/Python.h")' \
+    2>/dev/null || echo "python3-dev (Python.h)"
+}
+
+# use_python MODULES: sets `python` to the python3 on the PATH if that has these modules, which are
+# separated by commas. Otherwise it is a virtual environment with python/requirements.txt.
+use_python() {
+  python=$(command -v python3) && "$python" -c "import $1" 2>/dev/null && return
+  has_command python3 || return
+  # Outside the checkout its headers keep their paths, so ccache serves every checkout.
+  local environment=${XDG_CACHE_HOME:-$HOME/.cache}/tilewright-python
+  python=$environment/bin/python
+  cmp --silent "$root/python/requirements.txt" "$environment/requirements.txt" && return
+  (install_packages missing_for_python) &&
+    python3 -m venv --clear "$environment" &&
+    "$python" -m pip install --quiet --no-compile --requirement "$root/python/requirements.txt" &&
+    cp "$root/python/requirements.txt" "$environment/"
+}
+
+use_python_for_tests() { use_python nanobind,numpy,ml_dtypes,scipy,pytest; }
+
 # configure [CMAKE ARGS]: installs what the build lacks, and configures build/.
 configure() {
   if find_toolkit; then
