@@ -6,6 +6,11 @@ scratch=$(realpath "$(mktemp -d)")
 trap 'rm -rf "$scratch"' EXIT
 trap 'echo "FAILED: $BASH_COMMAND"' ERR
 cd "$scratch" || exit
+# ccache follows XDG_CACHE_HOME too, and with an empty cache it would compile everything again.
+mkdir cache
+if objects=$(ccache --get-config cache_dir 2>/dev/null) && [[ -d $objects ]]; then
+  ln -s "$objects" cache/ccache
+fi
 export TILEWRIGHT_STORE=$scratch/store XDG_CACHE_HOME=$scratch/cache
 
 # block LANGUAGE WORDS: the first such code block on installing that holds the words.
