@@ -12,6 +12,7 @@
 #include "device/cuda_check.hpp"
 #include "device/host_memory.hpp"
 #include "device/host_threads.hpp"
+#include "device/peak_rates.hpp"
 #include "io/quantities.hpp"
 #include "tilewright/error.hpp"
 
@@ -47,15 +48,17 @@ DeviceInfo describe_cpu() {
 DeviceInfo describe_gpu(int index) {
   cudaDeviceProp properties{};
   check(cudaGetDeviceProperties(&properties, index), "cudaGetDeviceProperties");
-  return {.index = index,
-          .name = properties.name,
-          .capability = properties.major * 10 + properties.minor,
-          .processors = properties.multiProcessorCount,
-          .l2_bytes = static_cast<std::size_t>(properties.l2CacheSize),
-          .shared_bytes_per_block = properties.sharedMemPerBlockOptin,
-          .total_bytes = properties.totalGlobalMem,
-          .driver = cuda_version(driver_version()),
-          .toolkit = compiler_version()};
+  DeviceInfo gpu = {.index = index,
+                    .name = properties.name,
+                    .capability = properties.major * 10 + properties.minor,
+                    .processors = properties.multiProcessorCount,
+                    .l2_bytes = static_cast<std::size_t>(properties.l2CacheSize),
+                    .shared_bytes_per_block = properties.sharedMemPerBlockOptin,
+                    .total_bytes = properties.totalGlobalMem,
+                    .driver = cuda_version(driver_version()),
+                    .toolkit = compiler_version()};
+  gpu.peaks = peak_rates(gpu);
+  return gpu;
 }
 
 }  // namespace

@@ -8,6 +8,13 @@
 
 namespace tilewright {
 
+/// A GPU's theoretical throughput, per second, as its data sheet would give it.
+struct PeakRates {
+  double bytes = 0;
+  double float_flops = 0;  ///< Of the FMA units, without the tensor cores.
+  double double_flops = 0;
+};
+
 /// A device's properties, with no CUDA context behind them. Search spaces and lookups need only
 /// these, so they also work for a GPU that is not installed.
 struct DeviceInfo {
@@ -21,6 +28,7 @@ struct DeviceInfo {
   std::string driver{};
   std::string toolkit{};   ///< NVRTC's version, or for a CPU the host compiler's.
   std::string settings{};  ///< For a CPU, the environment settings that affect its timings.
+  PeakRates peaks{};       ///< All 0 for a CPU, and for a GPU that is not installed.
 
   bool is_gpu() const { return index != cpu_device; }
   std::string architecture() const;  ///< "sm_90" or "cpu".
