@@ -139,6 +139,18 @@ void GpuKernel::launch(Stream& stream, const Dimensions& dimensions, void** argu
                           dimensions.shared_bytes));
 }
 
+void GpuKernel::launch_early(Stream& stream, const Geometry& geometry, void** arguments) const {
+  const Dimensions dimensions = {{geometry.blocks, 1, 1},
+                                 {geometry.threads, 1, 1},
+                                 static_cast<std::int64_t>(geometry.shared_bytes)};
+  if (!has_clusters_) return launch(stream, dimensions, arguments);  // Both came with sm_90.
+  LaunchConfig config(dimensions, false, stream.handle());
+  config.add(cudaLaunchAttributeProgrammaticStreamSerialization)
+      .programmaticStreamSerializationAllowed = 1;
+  if (const cudaError_t status = cudaLaunchKernelExC(&config, kernel_, arguments))
+    throw_cuda_error(status, "launching " + name_ + " as a dependent kernel");
+}
+
 void GpuKernel::require_launchable(const Dimensions& dimensions) const {
   require_within(dimensions, most_threads_, most_shared_bytes_);
   require_whole_clusters(dimensions.grid, own_cluster_);

@@ -39,6 +39,9 @@ class GpuKernel {
            arguments);
   }
   void launch(Stream& stream, const Dimensions& dimensions, void** arguments) const;
+  /// Programmatic dependent launch: from sm_90 up, the kernel may start before the stream's
+  /// previous kernel has ended. It must then wait for that one itself, with `griddepcontrol.wait`.
+  void launch_early(Stream& stream, const Geometry& geometry, void** arguments) const;
 
   /// Throws an InputError that says why, if the dimensions exceed this kernel's limits.
   void require_launchable(const Dimensions& dimensions) const;
