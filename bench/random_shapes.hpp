@@ -14,7 +14,8 @@ namespace tilewright {
 std::vector<Problem> random_transposes(std::uint64_t seed);
 
 /// For each type, the same twenty resident GEMMs with sides from 512 to 12,000. Those of the
-/// first ten are multiples of 64.
+/// first ten are multiples of 64. Then f32, f64 and bf16 each have the same thirty more, whose
+/// sides are log-uniform from 1 to 16,384.
 std::vector<Problem> random_gemms(std::uint64_t seed);
 
 /// The geometric mean and the least of our speed over the peer's, for the cases that have run.

@@ -100,10 +100,15 @@ TEST(Bench, RandomShapesFollowTheirSeedAndAreSummedUp) {
 
 TEST(Bench, HalfOfEachTypesRandomProductsHaveRoundSides) {
   std::map<std::string, std::array<int, 2>> counts;
+  std::map<std::string, std::vector<Index>> later_sides;
   for (const std::string& row :
        split(shell("tilewright-bench --benchmark_list_tests --random-gemms 1").out, '\n')) {
     if (row.find("/tuned") == std::string::npos) continue;
     const Problem problem = parse_problem(row.substr(0, row.find("/tuned")));
+    if (counts[problem.dtype][0] + counts[problem.dtype][1] == 20) {
+      std::ranges::copy(problem.shape, std::back_inserter(later_sides[problem.dtype]));
+      continue;
+    }
     EXPECT_THAT(problem.shape,
                 testing::Each(testing::AllOf(testing::Ge(512), testing::Le(12'000))));
     ++counts[problem.dtype]
@@ -111,6 +116,15 @@ TEST(Bench, HalfOfEachTypesRandomProductsHaveRoundSides) {
   }
   EXPECT_EQ(counts.size(), 5U);
   EXPECT_THAT(counts, testing::Each(testing::Pair(testing::_, testing::ElementsAre(10, 10))));
+
+  // The third set has about half of its sides under 128, the geometric middle of its range.
+  EXPECT_THAT(later_sides,
+              testing::ElementsAre(testing::Key("bf16"), testing::Key("f32"), testing::Key("f64")));
+  for (const auto& [dtype, sides] : later_sides) {
+    EXPECT_EQ(sides.size(), 90U);
+    EXPECT_THAT(sides, testing::Each(testing::AllOf(testing::Ge(1), testing::Le(16'384))));
+    EXPECT_NEAR(std::ranges::count_if(sides, [](Index side) { return side < 128; }), 45, 15);
+  }
 }
 
 TEST(Bench, BadInputIsOneLine) {
