@@ -34,9 +34,9 @@ class ConfigSelector {
   Objective objective() const { return objective_; }
 
   Choice choose(const MatrixOperation& operation, Problem problem, std::size_t limit,
-                const std::vector<std::string>& variants) const {
+                const std::vector<std::string>& variants, const Arguments& call) const {
     problem.objective = objective_;
-    return look_up(stores_, operation, problem, device_, limit, variants);
+    return look_up(stores_, operation, problem, device_, limit, variants, &call);
   }
 
  private:

@@ -51,7 +51,7 @@ PreparedCall Preparer::prepare(const CallKey& call, const Arguments& arguments,
     const Problem limited = problem.limited_by_default(limit);
     Choice choice;
     try {
-      choice = selector.choose(operation, problem, limit, variants);
+      choice = selector.choose(operation, problem, limit, variants, arguments);
     } catch (const InputError&) {
       if (users_limit) throw;
       throw OutOfMemory(
@@ -92,7 +92,7 @@ PreparedCall Preparer::prepare(const CallKey& call, const Arguments& arguments,
       if (std::exchange(holds_other_memory, false)) continue;
       if (asked == 0) throw;
     } catch (const Error&) {
-      // cuBLAS may have won on a machine that had it, and be missing from this one.
+      // cuBLAS may be chosen, and yet be missing from this machine.
       if (!operation.is_vendor_library(choice.config)) throw;
       std::erase(variants, choice.config.variant);
       continue;

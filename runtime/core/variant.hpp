@@ -67,6 +67,11 @@ struct Variant {
   std::string yields_to{};
   /// Adapts the winner of another shape to this one. It need not be valid, before or after.
   std::function<Config(Config, const KernelParams&, const DeviceInfo&)> refit{};
+  /// A model's estimate in seconds, by which a configuration is chosen for a problem that nobody
+  /// tuned. A variant without one runs only where tuning chose it.
+  std::function<double(const Config&, const KernelParams&, std::string_view dtype,
+                       const DeviceInfo&)>
+      estimate{};
 
   std::string kernel{};
   std::function<Geometry(const Config&, const KernelParams&, int element_bytes)> geometry{};

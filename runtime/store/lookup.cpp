@@ -11,6 +11,7 @@
 #include "device/gpu_kernel.hpp"
 #include "runtime/embedded.hpp"
 #include "runtime/store/other_sizes.hpp"
+#include "runtime/store/untuned.hpp"
 
 namespace tilewright {
 namespace {
@@ -55,6 +56,49 @@ struct Candidate {
   const Entry* entry;
 };
 
+/// Asking whether an entry is stale may compile it, so the search stops at the first fresh one.
+/// The choice has no entry if none is valid.
+Choice first_usable(const std::vector<Candidate>& ranked, const Operation& operation,
+                    const Problem& limited, const DeviceInfo& device, std::size_t default_limit,
+                    const std::vector<Space>& spaces) {
+  Choice choice;
+  for (const auto& [match, other_objective, distance, origin, entry] : ranked) {
+    if (choice.entry && match != choice.match) break;
+    const Entry& stored =
+        entry->own.empty() || admitted(spaces, entry->config) ? *entry : entry->own.front();
+    const Config config =
+        distance == 0 ? stored.config
+                      : operation.rescale(stored.config, limited,
+                                          entry->problem.limited_by_default(default_limit), device);
+    if (!admitted(spaces, config)) continue;
+    if (!is_stale(stored, operation, device)) return {config, match, false, *origin, stored};
+    if (!choice.entry) choice = {config, match, true, *origin, stored};
+  }
+  return choice;
+}
+
+/// What should run in place of the winner of another problem or device, if anything should.
+std::optional<Choice> reconsider(const Choice& closest, const UntunedCall& call,
+                                 bool architecture_tuned) {
+  if (const std::optional<Config> library = call.vendor_library(); library && !architecture_tuned) {
+    return Choice{.config = *library,
+                  .passed_over = "nothing like it was tuned on " + call.device.architecture()};
+  }
+  // A library that has won adapts to other shapes by itself. The models know nothing of energy.
+  if (closest.entry && (call.operation.is_vendor_library(closest.config) ||
+                        closest.entry->problem.objective == Objective::energy))
+    return std::nullopt;
+  const std::optional<Config> fastest =
+      call.fastest_by_model(closest.entry ? std::optional(closest.config) : std::nullopt);
+  if (!fastest || fastest == closest.config) return std::nullopt;
+  Choice choice = {.config = *fastest, .match = closest.match};
+  if (closest.entry) {
+    choice.passed_over =
+        "a model expects it to be faster than the winner for " + to_string(closest.entry->problem);
+  }
+  return choice;
+}
+
 }  // namespace
 
 std::vector<NamedStore> load_stores(const std::string& named_file, const DeviceInfo& device) {
@@ -70,11 +114,12 @@ std::vector<NamedStore> load_stores(const std::string& named_file, const DeviceI
 
 Choice look_up(const std::vector<NamedStore>& stores, const Operation& operation,
                const Problem& problem, const DeviceInfo& device, std::size_t default_limit,
-               const std::vector<std::string>& variants) {
+               const std::vector<std::string>& variants, const Arguments* call) {
   const Problem limited = problem.limited_by_default(default_limit);
   std::vector<Space> spaces = operation.spaces(limited, device);
   if (!variants.empty()) spaces = select(std::move(spaces), {variants});
   std::vector<Candidate> ranked;
+  bool architecture_tuned = false;
   std::string passed_over;
   std::vector<Config> rejected_defaults;
   for (const auto& [origin, store] : stores) {
@@ -96,27 +141,22 @@ Choice look_up(const std::vector<NamedStore>& stores, const Operation& operation
                               placement_distance(problem, entry.problem, device, default_limit);
       Match match = distance == 0 && !other_objective ? Match::exact : Match::nearest;
       if (store.device.name != device.name) match = Match::other_device;
-      if (std::isfinite(distance))
-        ranked.push_back({match, other_objective, distance, &origin, &entry});
+      if (!std::isfinite(distance)) continue;
+      ranked.push_back({match, other_objective, distance, &origin, &entry});
+      architecture_tuned = architecture_tuned || store.device.architecture == device.architecture();
     }
   }
   std::ranges::stable_sort(ranked, {}, [](const Candidate& one) {
     return std::tuple(one.match, one.other_objective, one.distance);
   });
 
-  // Asking whether an entry is stale may compile it, so the search stops at the first fresh one.
-  Choice choice;
-  for (const auto& [match, other_objective, distance, origin, entry] : ranked) {
-    if (choice.entry && match != choice.match) break;
-    const Entry& stored =
-        entry->own.empty() || admitted(spaces, entry->config) ? *entry : entry->own.front();
-    const Config config =
-        distance == 0 ? stored.config
-                      : operation.rescale(stored.config, limited,
-                                          entry->problem.limited_by_default(default_limit), device);
-    if (!admitted(spaces, config)) continue;
-    if (!is_stale(stored, operation, device)) return {config, match, false, *origin, stored};
-    if (!choice.entry) choice = {config, match, true, *origin, stored};
+  Choice choice = first_usable(ranked, operation, limited, device, default_limit, spaces);
+  const auto* const matrices = dynamic_cast<const MatrixOperation*>(&operation);
+  if (matrices != nullptr && !problem.streamed() && choice.match != Match::exact) {
+    const Arguments arguments = call != nullptr ? *call : matrices->arguments(problem);
+    if (const std::optional<Choice> better =
+            reconsider(choice, {*matrices, limited, arguments, device, spaces}, architecture_tuned))
+      return *better;
   }
   if (choice.entry) return choice;
   const Config usual = default_config(operation, limited, device, {variants});

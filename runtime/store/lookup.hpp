@@ -10,6 +10,8 @@
 
 namespace tilewright {
 
+struct Arguments;
+
 struct NamedStore {
   std::string origin;
   Store store;
@@ -24,7 +26,7 @@ struct Choice {
   bool stale = false;
   std::string origin{};
   std::optional<Entry> entry{};
-  std::string passed_over{};  ///< Why the default runs, though the user's kernel has a winner.
+  std::string passed_over{};  ///< Why no stored winner runs, though there is one.
 };
 
 /// The closest stored configuration that is valid for the problem, the device and the limit, or
@@ -32,9 +34,13 @@ struct Choice {
 /// nearer problem, then an earlier store. A user's winner counts only for the kernel that owns it,
 /// and at a size that it covers. `default_limit` stands in where the problem has none. If any
 /// variants are named, it is one of theirs.
+///
+/// A resident problem with no entry of its own goes to NVIDIA's library, if that is a variant and
+/// nothing was tuned on the device's architecture. Otherwise the variants' models may replace the
+/// closest winner. They judge the views of `call`, or else dense matrices.
 Choice look_up(const std::vector<NamedStore>& stores, const Operation& operation,
                const Problem& problem, const DeviceInfo& device, std::size_t default_limit,
-               const std::vector<std::string>& variants = {});
+               const std::vector<std::string>& variants = {}, const Arguments* call = nullptr);
 
 /// Whether its configuration now gives other code or launches than it was timed with. Its variant
 /// must be one of the operation's.
