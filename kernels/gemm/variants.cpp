@@ -94,6 +94,24 @@ Variant strict_cublas() {
   return variant;
 }
 
+Variant with_tma_model(Variant variant) {
+  variant.estimate = tma_seconds;
+  return variant;
+}
+
+/// From a k of 1,024, f32split on Hopper promises a smaller error than f32 sums have. The model
+/// then takes a variant with such sums only if no other fits. Below that, the fastest runs.
+Variant with_float_sums(Variant variant) {
+  variant.estimate = [estimate = variant.estimate](const Config& config, const GemmParams& params,
+                                                   std::string_view dtype,
+                                                   const DeviceInfo& device) {
+    const bool last_resort =
+        arithmetic_of(dtype) == Math::split && device.capability == 90 && params.a.cols >= 1024;
+    return estimate(config, params, dtype, device) * (last_resort ? 1000 : 1);
+  };
+  return variant;
+}
+
 Variant cpu_tiled() {
   return {.name = "cpu-tiled",
           .summary = "runs plain loops over tiles that stay in the cache",
@@ -117,16 +135,33 @@ Variant cpu_blas() {
 }  // namespace
 
 std::vector<Variant> gemm_variants() {
-  // cuBLAS stands first, so that it is never the default: only tuning chooses it.
-  return {strict_cublas(),     naive(),         tiled(),       registers(),
-          pipelined_variant(), dmma_variant(),  mma_variant(), wgmma_variant(),
-          widened_variant(),   split_variant(), cpu_tiled(),   cpu_blas()};
+  // cuBLAS stands first, so that it is never the default of a search.
+  return {strict_cublas(),
+          naive(),
+          tiled(),
+          registers(),
+          with_float_sums(sliced_variant()),
+          sliced_mma_variant(),
+          with_float_sums(pipelined_variant()),
+          with_float_sums(pipelined_tail_variant()),
+          dmma_variant(),
+          dmma_tail_variant(),
+          mma_variant(),
+          with_tma_model(wgmma_variant()),
+          widened_variant(),
+          with_tma_model(split_variant()),
+          cpu_tiled(),
+          cpu_blas()};
 }
 
 std::vector<Variant> gemm_tile_variants() {
   std::vector<Variant> variants = gemm_variants();
   // Streamed tiles may read C in one type and write it in another, which cuBLAS cannot do.
-  std::erase_if(variants, [](const Variant& variant) { return variant.is_vendor_library(); });
+  // They also get no spare scratch for a tail, and the sliced kernels cannot carry their sums.
+  std::erase_if(variants, [](const Variant& variant) {
+    return variant.is_vendor_library() || variant.name.ends_with("-tail") ||
+           variant.name.starts_with("sliced");
+  });
   return variants;
 }
 

@@ -18,13 +18,24 @@ inline bool is_small_or_thin(const Matrix& c) {
 std::vector<Variant> gemm_variants();
 std::vector<Variant> gemm_tile_variants();
 
+Variant sliced_variant();
+Variant sliced_mma_variant();
 Variant pipelined_variant();
 Variant dmma_variant();
+Variant pipelined_tail_variant();
+Variant dmma_tail_variant();
 Variant widened_variant();
 Variant mma_variant();
 Variant wgmma_variant();
 Variant split_variant();
 Variant cublas_variant();
+
+/// Shortens the lists of a sliced variant's space to the values that could win on this problem.
+void keep_promising_tiles(Space& space, const GemmParams& params);
+
+/// The model's estimate for `wgmma` and `split`.
+double tma_seconds(const Config& config, const GemmParams& params, std::string_view dtype,
+                   const DeviceInfo& device);
 
 void gemm_cpu_tiled(const Config& config, const GemmParams& params, int element_bytes);
 void gemm_cpu_blas(const Config& config, const GemmParams& params, int element_bytes);

@@ -41,9 +41,9 @@ TEST_P(DefaultSweep, CoversEachLadderOverThreeTilesEveryStreamCountAndThreeLimit
           side("tile") * side("tile_m") * side("tile_n") * side("tile_rows") * side("tile_cols"));
     }
   }
-  const std::set<std::string> for_other_problems = {"realigned", "packed",    "unzip", "zip",
-                                                    "slabs",     "cpu-slabs", "mma",   "wgmma",
-                                                    "split",     "widened"};
+  const std::set<std::string> for_other_problems = {
+      "realigned", "packed", "unzip",   "zip",    "slabs",      "cpu-slabs",      "mma",
+      "wgmma",     "split",  "widened", "sliced", "sliced-mma", "pipelined-tail", "dmma-tail"};
   for (const MatrixOperation* operation : matrix_operations()) {
     if (operation == &solve_operation()) continue;    // It is tuned for a user's matrix.
     if (operation == &permute_operation()) continue;  // Its tiles follow from each shape.

@@ -32,7 +32,7 @@ TEST_P(Nvrtc, CompilesForEachArchitectureAndTheDefaultDoesNotSpill) {
     EXPECT_LE(compile(GetParam().source(config), 90).registers * threads, 65536)
         << to_string(config);
   }
-  EXPECT_THAT(variant.kernel, HasSubstr(variant.name));
+  EXPECT_THAT(variant.kernel, HasSubstr(variant.name.substr(0, variant.name.find('-'))));
 }
 
 TEST(NvrtcHelpers, EachStepOfARectangleCompilesAndCanBeLaunched) {

@@ -2,8 +2,11 @@
 #include <algorithm>
 #include <bit>
 #include <climits>
+#include <limits>
 
+#include "kernels/gemm/detail/costs.hpp"
 #include "kernels/gemm/detail/split_k.hpp"
+#include "kernels/gemm/detail/split_tail.hpp"
 #include "kernels/gemm/variants.hpp"
 
 namespace tilewright {
@@ -11,6 +14,8 @@ namespace {
 
 /// The constants that a kernel's source fixes, as opposed to its tuning parameters.
 struct Shapes {
+  const CycleCosts& costs;
+  Units units;
   Index warp_rows;
   Index warp_cols;
   Index padding;  ///< Spare elements in each row of a shared tile.
@@ -21,15 +26,24 @@ struct Shapes {
 
 Shapes pipelined_shapes(const Config& config) {
   const Index lanes_down = config["thread_m"] < config["thread_n"] ? 8 : 4;
-  return {lanes_down * config["thread_m"],
+  return {config["thread_m"] * config["thread_n"] > 64 ? pipelined_8x16_costs : pipelined_8x8_costs,
+          Units::fma,
+          lanes_down * config["thread_m"],
           warp_size / lanes_down * config["thread_n"],
           4,
           96,
           65536 / (2 * config["thread_m"] * config["thread_n"]),
           true};
 }
-Shapes dmma_shapes(const Config& /*config*/) { return {64, 32, 4, 160}; }
-Shapes mma_shapes(const Config& /*config*/) { return {64, 64, 8, 640}; }
+Shapes dmma_shapes(const Config& /*config*/) {
+  return {dmma_costs, Units::double_tensor_cores, 64, 32, 4, 160};
+}
+Shapes widened_shapes(const Config& /*config*/) {
+  return {widened_costs, Units::double_tensor_cores, 64, 32, 4, 160};
+}
+Shapes mma_shapes(const Config& /*config*/) {
+  return {mma_costs, Units::half_tensor_cores, 64, 64, 8, 640};
+}
 
 /// The pipeline counts k in an int.
 bool k_fits(const GemmParams& params) { return params.a.cols < INT_MAX / 2; }
@@ -74,10 +88,29 @@ struct MultistageVariant {
                 (tile_elements(config["tile_m"]) + tile_elements(config["tile_n"])))};
   }
 
+  static double estimate(const Config& config, const GemmParams& params, std::string_view dtype,
+                         const DeviceInfo& device) {
+    const int bytes = element_bytes(dtype);
+    const Shapes shapes = ShapesOf(config);
+    const Tiling tiles = tiling(config);
+    return tiled_seconds({.costs = shapes.costs,
+                          .units = shapes.units,
+                          .element_bytes = bytes,
+                          .tile_m = tiles.rows,
+                          .tile_n = tiles.cols,
+                          .depth = config["depth"],
+                          .step = config["depth"],
+                          .threads = threads(config),
+                          .most_resident = tiles.resident_blocks,
+                          .shared_bytes = geometry(config, params, bytes).shared_bytes},
+                         params, split_k_depth(tiles, params, bytes, device.processors), device);
+  }
+
   static Variant declare(Variant variant) {
     variant.least_capability = 80;
     if (variant.constraint == nullptr) variant.constraint = divides;
     variant.applies = [](const GemmParams& params, int) { return k_fits(params); };
+    variant.estimate = estimate;
     variant.geometry = geometry;
     variant.scratch = [](const Config& config, const GemmParams& params, int bytes) {
       return ScratchNeed{0, split_k_scratch_bytes(tiling(config), params, bytes)};
@@ -87,6 +120,34 @@ struct MultistageVariant {
                           assembly.load(Self(), assembly.config));
     };
     variant.other_files = split_k_files();
+    return variant;
+  }
+
+  /// The same kernel, with the tail of C split along k.
+  static Variant with_tail() {
+    Variant variant = Self();
+    variant.name += "-tail";
+    variant.summary = "cuts k for the tiles of the last wave, so that no SM idles in it";
+    // The plain variant's search covers the rest, so only the tile varies here.
+    for (Parameter& parameter : variant.parameters) {
+      if (!parameter.name.starts_with("tile")) parameter.values.resize(1);
+    }
+    variant.applies = [](const GemmParams& x, int) { return k_fits(x) && may_have_tail(x); };
+    variant.estimate = [](const Config& config, const GemmParams& params, std::string_view dtype,
+                          const DeviceInfo& device) {
+      const auto [head, tail] =
+          cut_tail(tiling(config), params, element_bytes(dtype), device.processors);
+      // With no cut it would only hold scratch that the plain variant does without.
+      if (elements(head.c) == 0) return std::numeric_limits<double>::infinity();
+      return estimate(config, head, dtype, device) + estimate(config, tail, dtype, device);
+    };
+    variant.scratch = [](const Config& config, const GemmParams& params, int bytes) {
+      return ScratchNeed{0, split_tail_scratch_bytes(tiling(config), params, bytes)};
+    };
+    variant.assemble = [](const Assembly& assembly) {
+      return with_split_tail(assembly, tiling(assembly.config),
+                             assembly.load(Self(), assembly.config));
+    };
     return variant;
   }
 };
@@ -129,8 +190,14 @@ Variant dmma_variant() {
        .kernel = "gemm_dmma"});
 }
 
+Variant pipelined_tail_variant() {
+  return MultistageVariant<pipelined_shapes, pipelined_variant>::with_tail();
+}
+
+Variant dmma_tail_variant() { return MultistageVariant<dmma_shapes, dmma_variant>::with_tail(); }
+
 Variant widened_variant() {
-  Variant variant = MultistageVariant<dmma_shapes, widened_variant>::declare(
+  Variant variant = MultistageVariant<widened_shapes, widened_variant>::declare(
       {.name = "widened",
        .summary = "multiplies floats as doubles on tensor cores, for a small or thin C",
        .file = "kernels/gemm/widened.cuh",

@@ -54,6 +54,14 @@ class Gemm final : public MatrixOperation {
     if (placement.column_major[gemm_b]) source.macros["B_COLUMN_MAJOR"] = "true";
   }
 
+  std::vector<Space> spaces(const Problem& problem, const DeviceInfo& device) const override {
+    std::vector<Space> all = MatrixOperation::spaces(problem, device);
+    for (Space& space : all) {
+      if (space.variant.starts_with("sliced")) keep_promising_tiles(space, params(problem));
+    }
+    return all;
+  }
+
   // Split arithmetic is the user's choice, and its winners are of no use without it.
   double distance(const Problem& wanted, const Problem& stored) const override {
     if (find_element_type(stored.dtype) == nullptr ||
