@@ -15,9 +15,10 @@ struct Stage {
 template <class TileA, class TileB, class Warp>
 class MultistagePipeline {
  public:
-  __device__ __forceinline__ explicit MultistagePipeline(const GemmParams& params)
+  __device__ __forceinline__ explicit MultistagePipeline(const GemmParams& params,
+                                                         unsigned tile = blockIdx.x)
       : params_(params),
-        work_(TileScheduler<TILE_M, TILE_N>(params)[blockIdx.x]),
+        work_(TileScheduler<TILE_M, TILE_N>(params)[tile]),
         a_(params.a, work_.corner.row, params.c.rows, work_.first_k),
         b_(params.b, work_.corner.col, params.c.cols, work_.first_k),
         unfetched_(int(work_.end_k - work_.first_k)) {}
