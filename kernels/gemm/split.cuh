@@ -1,13 +1,17 @@
-// Variant 5, for f32 on Hopper: 3xTF32, three tensor core GEMMs in place of one on the FMA units.
-// The operands are split here, which is unrelated to split-K.
+// Variant 5, for f32 on Hopper: three FP16 tensor core GEMMs in place of one on the FMA units
+// (Ootomo and Yokota, 2022). The operands are split here, which is unrelated to split-K.
 //
-// TF32 keeps 11 of a float's 24 bits. So each operand is first written as a head plus a tail, both
-// TF32, and A B is taken as tail x head + head x tail + head x head. The term that this leaves out
-// is about the size of one rounding error.
+// FP16 keeps 11 of a float's 24 bits. So each operand is first written as a head plus a tail, both
+// FP16, and A B is taken as tail x head + head x tail + head x head. The term that this leaves out
+// is about the size of one rounding error. FP16 also has few exponents, so each row of A and column
+// of B is scaled by a power of two, which the epilogue undoes. Where the data does not suit that
+// (see split_rule.cuh), this kernel returns at once and split_fallback.cuh does the work.
 //
 // Tensor cores truncate when they accumulate, and that error would grow with k. So they accumulate
 // only a batch of a few values of k, the small terms first. The FMA units, which round to nearest,
 // add up eight batches at a time and then add that to the total.
+#include "kernels/gemm/detail/hopper/fused_reduction.cuh"
+#include "kernels/gemm/detail/hopper/split_rule.cuh"
 #include "kernels/gemm/detail/hopper/warp_specialized.cuh"
 
 using TileAccumulator = Accumulator<TILE_N>;
@@ -17,16 +21,48 @@ __device__ __forceinline__ void add_to(TileAccumulator& acc, const TileAccumulat
   for (int i = 0; i < TILE_N / 2; ++i) acc.at[i / 4][i % 4] += more.at[i / 4][i % 4];
 }
 
+__device__ inline float unscaling(unsigned largest) {
+  const int exponent = tilewright::float_bias + tilewright::unscaling_exponent(largest);
+  return __int_as_float(exponent << tilewright::float_fraction_bits);
+}
+
+/// Undoes the scales of a warp's rows, which start at (`row`, `col`) of C. Nothing is rounded.
+__device__ __forceinline__ void unscale(TileAccumulator& acc, const GemmParams& params, Index row,
+                                        Index col) {
+  const tilewright::SplitScratch scratch(params);
+  const float upper = unscaling(__ldg(&scratch.a.largest[row + quad()]));
+  const float lower = unscaling(__ldg(&scratch.a.largest[row + quad() + 8]));
+  const auto* const pairs = reinterpret_cast<const uint2*>(&scratch.b.largest[col]);
+#pragma unroll
+  for (int i = 0; i < TILE_N / 8; ++i) {
+    const uint2 pair = __ldg(&pairs[4 * i + lane_in_quad()]);
+    acc.at[i][0] *= upper * unscaling(pair.x);
+    acc.at[i][1] *= upper * unscaling(pair.y);
+    acc.at[i][2] *= lower * unscaling(pair.x);
+    acc.at[i][3] *= lower * unscaling(pair.y);
+  }
+}
+
 template <int BatchStages>
 struct Consumer {
-  static constexpr int depth = 16;  ///< A TMA box row has 16 heads, then their 16 tails.
-  static constexpr int tail = k_steps / 2;
+  static constexpr int depth = tilewright::split_depth;
+  static constexpr int tail = k_steps / 2;  ///< The step of a box at which the tails start.
   static constexpr int batches_at_a_time = 8;
-  static constexpr bool a_k_major = true;
-  static constexpr bool b_k_major = true;
 
-  __device__ static int stages_for(const WorkTile& work) {
-    return work.steps(BatchStages * depth) * BatchStages;
+  __device__ static int stages_for(const Task& task) {
+    return steps_of(task, BatchStages * depth) * BatchStages;
+  }
+
+  __device__ __forceinline__ static void run(const TmaParams& mapped, SharedStorage& storage,
+                                             int warp) {
+    ConsumerPipeline pipeline(storage);
+    for_each_task(mapped, [&](const Task& task, Corner corner) {
+      TileAccumulator acc = {};
+      multiply(acc, pipeline, warp / 4, stages_for(task));
+      if (!reduce_slices(acc, task, mapped, warp)) return;
+      unscale(acc, mapped.params, corner.row + warp * warp_rows, corner.col);
+      acc.write(mapped.params, WorkTile{corner}, warp * warp_rows, 0);
+    });
   }
 
   __device__ __forceinline__ static void multiply(TileAccumulator& acc, ConsumerPipeline& pipeline,
@@ -49,7 +85,7 @@ struct Consumer {
 #pragma unroll
     for (const Stage*& stage : taken) stage = &pipeline.wait();
     const auto start = [&](const Stage& stage, int a_step, int b_step, bool add) {
-      wgmma_async<true, true>(batch, stage.a[warpgroup], a_step, stage.b[0], b_step, add);
+      wgmma_async<a_k_major, b_k_major>(batch, stage.a[warpgroup], a_step, stage.b[0], b_step, add);
     };
 
     fence_registers(batch);
@@ -72,9 +108,13 @@ struct Consumer {
 
 extern "C" __global__ void __cluster_dims__(CLUSTER, 1, 1) __launch_bounds__(threads, 1)
     gemm_split(const __grid_constant__ TmaParams mapped) {
+  const GemmParams& params = mapped.params;
+  const tilewright::OperandSummary* const summaries = tilewright::SplitScratch(params).summaries;
+  if (!suits_fp16(summaries[0], summaries[1], params.a.cols)) return;
+
   // Longer batches are 6% faster but less accurate. They still beat the accuracy of cuBLAS once C
-  // has so many tiles that cuBLAS no longer uses a fine split-K.
-  if (mapped.params.c.rows * mapped.params.c.cols < 3072 * 3072) {
+  // has so many tiles, and k is so long, that cuBLAS adds up long runs of terms.
+  if (params.c.rows * params.c.cols < 3072 * 3072 || params.a.cols < 2048) {
     run_warp_specialized<Consumer<1>>(mapped);
   } else {
     run_warp_specialized<Consumer<2>>(mapped);

@@ -18,8 +18,7 @@ extern "C" __global__ void __launch_bounds__(THREADS, 1) gemm_ceiling(const Gemm
 
   const Index multiply_adds =
       params.c.rows * params.c.cols * params.a.cols * (ELEMENT_BYTES == 4 ? 3 : 1);
-  constexpr Index per_block =
-      THREADS / warpgroup_threads * box_rows * cols * (box_row_bytes / ELEMENT_BYTES);
+  constexpr Index per_block = THREADS / warpgroup_threads * box_rows * cols * box_cols;
   Accumulator<cols> acc = {};
   fence_registers(acc);
   for (Index done = blockIdx.x * per_block; done < multiply_adds; done += gridDim.x * per_block) {

@@ -34,20 +34,20 @@ class Mbarrier {
 
   /// Waits for the phase of this parity to complete. On a new mbarrier, parity 1 passes at once.
   __device__ void wait(unsigned parity) {
-    for (unsigned done = 0; done == 0;) {
-      asm volatile(
-          "{ .reg .pred open; mbarrier.try_wait.parity.shared::cta.b64 open, [%1], %2;"
-          "  selp.u32 %0, 1, 0, open; }"
-          : "=r"(done)
-          : "r"(shared_address(this)), "r"(parity)
-          : "memory");
-    }
+    asm volatile(
+        "{ .reg .pred done;"
+        "  retry: mbarrier.try_wait.parity.shared::cta.b64 done, [%0], %1;"
+        "  @!done bra retry; }"
+        :
+        : "r"(shared_address(this)), "r"(parity)
+        : "memory");
   }
 
  private:
   unsigned long long state_;
 };
 
+/// A barrier for the blocks of a cluster. It is relaxed, so it does not wait for earlier stores.
 __device__ inline void sync_cluster() {
-  asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" : : : "memory");
+  asm volatile("barrier.cluster.arrive.relaxed; barrier.cluster.wait;" : : : "memory");
 }

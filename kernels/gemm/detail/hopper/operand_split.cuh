@@ -1,68 +1,93 @@
-// The operand split that runs before `split`. Each float becomes a TF32 head (its high bits) and a
-// TF32 tail (the remainder). A row of `in` becomes a row of `out` twice as long: 16 heads, their 16
-// tails, and so on. `in` may be row- or column-major, and B is passed transposed.
-#include "kernels/gemm/detail/params.cuh"
-#include "kernels/gemm/detail/real.cuh"
+// The second pass before `split`. Each float is scaled by its line's power of two, which is exact,
+// and written as an FP16 head (its high bits) and an FP16 tail (the remainder). Along k, the result
+// has 32 heads, their 32 tails, and so on.
+//
+// The pass also tallies how each line's values compare with its largest. The tallies are integers,
+// so that the order of the atomic additions cannot change which path runs.
+#include "kernels/gemm/detail/hopper/operand_patch.cuh"
 
-using tilewright::RepackParams;
+using tilewright::split_depth;
 
-constexpr int side = 64;
-constexpr int threads = 256;
-constexpr unsigned sign = 0x80000000;
-constexpr unsigned infinity = 0x7f800000;
-constexpr unsigned last_tf32_bit = 0x2000;
+/// What follows from the largest magnitude of a line.
+struct Line {
+  float scale;
+  float per_unit;  ///< Turns a magnitude into the units of a tally.
 
-/// Rounds to TF32: to nearest, or else towards zero.
-__device__ inline float rounded(float value, bool nearest) {
-  return __uint_as_float((__float_as_uint(value) + (nearest ? last_tf32_bit / 2 : 0)) &
-                         -last_tf32_bit);
+  __device__ static Line of(unsigned largest) {
+    const int exponent = tilewright::float_bias - tilewright::unscaling_exponent(largest);
+    return {__int_as_float(exponent << tilewright::float_fraction_bits),
+            tilewright::tally_units / __uint_as_float(largest)};
+  }
+
+  __device__ Line of_lane(int lane) const {
+    return {__shfl_sync(all_lanes, scale, lane), __shfl_sync(all_lanes, per_unit, lane)};
+  }
+
+  /// A value's share of a patch's tally, which has 8 bits for the count.
+  __device__ unsigned tally(float value) const {
+    const float units = fabsf(value) * per_unit;
+    const bool is_large = units * tilewright::small_ratio >= tilewright::tally_units;
+    return __float2uint_rn(units) << 8 | unsigned{is_large};
+  }
+};
+
+__device__ inline void add_tally(unsigned long long& total, unsigned of_patch) {
+  const unsigned long long magnitudes = of_patch >> 8;
+  atomicAdd(&total, magnitudes << tilewright::count_bits | of_patch % 256);
 }
 
-/// An infinite head would be multiplied by the other operand's tails, which may be zero or of
-/// either sign. Stored as a tail it is multiplied only by heads, which gives the IEEE result.
-__device__ inline float piece_of(float value, bool tail) {
-  const unsigned bits = __float_as_uint(value);
-  if ((bits & infinity) == infinity)
-    return tail ? value * 2 : __uint_as_float((bits & sign) | __float_as_uint(1));
-  const bool may_grow = (bits & ~sign) < infinity - last_tf32_bit / 2;
-  const float head = rounded(value, may_grow);
-  return tail ? rounded(value - head, may_grow) : head;
+/// Splits two adjacent values. Each result is a pair of FP16 numbers.
+__device__ inline void split_pair(float first, float second, unsigned& heads, unsigned& tails) {
+  asm("{ .reg .b16 low, high; .reg .f32 x, y;"
+      "  cvt.rn.f16x2.f32 %0, %3, %2;"
+      "  mov.b32 {low, high}, %0;"
+      "  cvt.f32.f16 x, low; sub.f32 x, %2, x;"
+      "  cvt.f32.f16 y, high; sub.f32 y, %3, y;"
+      "  cvt.rn.f16x2.f32 %1, y, x; }"
+      : "=&r"(heads), "=r"(tails)
+      : "f"(first), "f"(second));
 }
 
-extern "C" __global__ void __launch_bounds__(threads)
-    gemm_operand_split(const RepackParams params) {
-  auto& tile = shared_memory<float[side][side + 1]>();
-  const Matrix& in = params.in;
-  const auto out = view<float>(params.out);
-  const Corner corner = tile_corner(in.cols, side, side);
+__device__ __forceinline__ void visit(const Patch<true>& patch, const SplitOperand& operand) {
+  const auto out = view<unsigned short>(operand.pieces);
+  const Index col = 2 * patch.col - patch.col % split_depth;
+  const Line own = Line::of(operand.largest[patch.row + patch.lane]);
+  unsigned own_tally = 0;
+#pragma unroll
+  for (int i = 0; i < patch_rows; ++i) {
+    const Line line = own.of_lane(i);
+    const auto [first, second] = patch.at[i];
+    const unsigned tally = __reduce_add_sync(all_lanes, line.tally(first) + line.tally(second));
+    if (patch.lane == i) own_tally = tally;
 
-  // Lanes follow the contiguous dimension, so that the loads coalesce in either layout.
-  constexpr int passes = side * side / threads;
-  const auto place = [&](int pass) {
-    const int along = threadIdx.x % side;
-    const int down = threadIdx.x / side + pass * (threads / side);
-    return in.column_major ? Corner{along, down} : Corner{down, along};
-  };
-  float held[passes];
-#pragma unroll
-  for (int pass = 0; pass < passes; ++pass) {
-    const Index row = corner.row + place(pass).row;
-    const Index col = corner.col + place(pass).col;
-    const Index offset = in.column_major ? col * in.stride + row : row * in.stride + col;
-    held[pass] = row < in.rows && col < in.cols ? static_cast<const float*>(in.data)[offset] : 0;
+    // The pieces have room for whole patches of rows, but not of columns.
+    if (col >= out.cols) continue;
+    split_pair(first * line.scale, second * line.scale,
+               reinterpret_cast<unsigned&>(out(patch.row + i, col)),
+               reinterpret_cast<unsigned&>(out(patch.row + i, col + split_depth)));
   }
-#pragma unroll
-  for (int pass = 0; pass < passes; ++pass) tile[place(pass).row][place(pass).col] = held[pass];
-  __syncthreads();
+  add_tally(operand.tallies[patch.row + patch.lane], own_tally);
+}
 
-  const int lane = threadIdx.x % warp_size;
-  const Index col = 2 * corner.col + 4 * lane;
-  for (int row = threadIdx.x / warp_size; row < side; row += threads / warp_size) {
-    if (!out.contains(corner.row + row, col)) return;
-    AlignedArray<float, 4> pieces;
+__device__ __forceinline__ void visit(const Patch<false>& patch, const SplitOperand& operand) {
+  const auto out = view<unsigned short>(operand.pieces);
+  const Line left = Line::of(operand.largest[patch.col]);
+  const Line right = Line::of(operand.largest[patch.col + 1]);
+  unsigned tallies[2] = {};
 #pragma unroll
-    for (int i = 0; i < 4; ++i)
-      pieces.at[i] = piece_of(tile[row][lane / 8 * 16 + lane % 4 * 4 + i], lane % 8 >= 4);
-    reinterpret_cast<AlignedArray<float, 4>&>(out(corner.row + row, col)) = pieces;
+  for (int i = 0; i < patch_rows; ++i) {
+    const auto [first, second] = patch.at[i];
+    tallies[0] += left.tally(first);
+    tallies[1] += right.tally(second);
+    split_pair(first * left.scale, second * right.scale,
+               reinterpret_cast<unsigned&>(out(2 * patch.row + i, patch.col)),
+               reinterpret_cast<unsigned&>(out(2 * patch.row + i + split_depth, patch.col)));
   }
+  add_tally(operand.tallies[patch.col], tallies[0]);
+  add_tally(operand.tallies[patch.col + 1], tallies[1]);
+}
+
+extern "C" __global__ void __launch_bounds__(threads) gemm_operand_split(const GemmParams params) {
+  // Going backwards starts with the patches that the first pass has left in the L2.
+  visit_patch(params, gridDim.x - 1 - blockIdx.x);
 }

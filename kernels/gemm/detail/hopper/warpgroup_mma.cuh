@@ -1,4 +1,4 @@
-// wgmma: a warpgroup (four warps) multiplies 64 rows of A by 128 or 256 columns of B, over 32 bytes
+// wgmma: a warpgroup (four warps) multiplies 64 rows of A by 64 to 256 columns of B, over 16 values
 // of k, straight from shared memory. It is asynchronous, so the accumulators must not be touched
 // until after `wgmma_wait`.
 #pragma once
@@ -7,9 +7,9 @@
 #include "kernels/gemm/detail/hopper/tma.cuh"
 
 constexpr int warpgroup_threads = 4 * warp_size;
-constexpr int k_steps = box_row_bytes / 32;  ///< wgmma instructions per box.
+constexpr int k_steps = box_cols / 16;  ///< wgmma instructions per box.
 
-/// The matrix descriptor that tells wgmma where one 32-byte step of k lies in shared memory.
+/// The matrix descriptor that tells wgmma where one step of k lies in shared memory.
 template <bool KMajor>
 __device__ __forceinline__ unsigned long long descriptor(const TmaBox& first, int k_step) {
   constexpr unsigned long long next_box = sizeof(TmaBox) / 16;  // Unused if K-major.
@@ -21,31 +21,41 @@ __device__ __forceinline__ unsigned long long descriptor(const TmaBox& first, in
 }
 
 // PTX needs each accumulator register named. Operands 0 to 2 are the descriptors and `add`.
-#define LOW_REGISTERS                                                                          \
-  "%3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, %16, %17, %18, %19, %20, %21, "   \
-  "%22, %23, %24, %25, %26, %27, %28, %29, %30, %31, %32, %33, %34, %35, %36, %37, %38, %39, " \
-  "%40, %41, %42, %43, %44, %45, %46, %47, %48, %49, %50, %51, %52, %53, %54, %55, %56, %57, " \
-  "%58, %59, %60, %61, %62, %63, %64, %65, %66"
-#define HIGH_REGISTERS                                                                         \
-  "%67, %68, %69, %70, %71, %72, %73, %74, %75, %76, %77, %78, %79, %80, %81, %82, %83, %84, " \
-  "%85, %86, %87, %88, %89, %90, %91, %92, %93, %94, %95, %96, %97, %98, %99, %100, %101, "    \
-  "%102, %103, %104, %105, %106, %107, %108, %109, %110, %111, %112, %113, %114, %115, %116, " \
-  "%117, %118, %119, %120, %121, %122, %123, %124, %125, %126, %127, %128, %129, %130"
+#define REGISTERS_64                                                                              \
+  "%3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, %16, %17, %18, %19, %20, %21, %22, " \
+  "%23, %24, %25, %26, %27, %28, %29, %30, %31, %32, %33, %34"
+#define REGISTERS_128                                                                       \
+  REGISTERS_64                                                                              \
+  ", %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47, %48, %49, %50, %51, " \
+  "%52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63, %64, %65, %66"
+#define REGISTERS_192                                                                       \
+  REGISTERS_128                                                                             \
+  ", %67, %68, %69, %70, %71, %72, %73, %74, %75, %76, %77, %78, %79, %80, %81, %82, %83, " \
+  "%84, %85, %86, %87, %88, %89, %90, %91, %92, %93, %94, %95, %96, %97, %98"
+#define REGISTERS_256                                                                          \
+  REGISTERS_192                                                                                \
+  ", %99, %100, %101, %102, %103, %104, %105, %106, %107, %108, %109, %110, %111, %112, "      \
+  "%113, %114, %115, %116, %117, %118, %119, %120, %121, %122, %123, %124, %125, %126, %127, " \
+  "%128, %129, %130"
 #define ACC_4(i) "+f"(at[i][0]), "+f"(at[i][1]), "+f"(at[i][2]), "+f"(at[i][3])
 #define ACC_16(i) ACC_4(i), ACC_4(i + 1), ACC_4(i + 2), ACC_4(i + 3)
-#define ACC_64(i) ACC_16(i), ACC_16(i + 4), ACC_16(i + 8), ACC_16(i + 12)
+#define ACC_32(i) ACC_16(8 * i), ACC_16(8 * i + 4)
 
-// Only 16-bit operands have transpose flags. Four-byte ones are TF32, and must be K-major.
+// Floats reach the tensor cores as FP16 pieces.
 #if ELEMENT_BYTES == 2
-#define TYPES "k16.f32." PTX_HALF_TYPE "." PTX_HALF_TYPE
-#define TRANSPOSES(a, b) ", %" #a ", %" #b
+#define OPERAND_TYPE PTX_HALF_TYPE
 #else
-#define TYPES "k8.f32.tf32.tf32"
-#define TRANSPOSES(a, b)
+#define OPERAND_TYPE "f16"
 #endif
-#define WGMMA(cols, acc, transposes)                                                       \
-  "{ .reg .pred add; setp.ne.u32 add, %2, 0; wgmma.mma_async.sync.aligned.m64n" cols TYPES \
-  " {" acc "}, %0, %1, add, 1, 1" transposes "; }"
+
+// The transpose flags come after the accumulators, so their operand numbers depend on the width.
+#define WGMMA(cols, transposes, ...)                                                     \
+  asm volatile(                                                                          \
+      "{ .reg .pred add; setp.ne.u32 add, %2, 0;"                                        \
+      "wgmma.mma_async.sync.aligned.m64n" #cols "k16.f32." OPERAND_TYPE "." OPERAND_TYPE \
+      " {" REGISTERS_##cols "}, %0, %1, add, 1, 1, " transposes "; }"                    \
+      : "+l"(a), "+l"(b), "+r"(add), __VA_ARGS__                                         \
+      : "n"(int{!AKMajor}), "n"(int{!BKMajor}))
 
 /// Issues one wgmma. Each warp gets 16 rows of the result. An `add` of 0 overwrites the
 /// accumulator.
@@ -55,15 +65,10 @@ __device__ __forceinline__ void wgmma_async(Accumulator<Cols>& acc, const TmaBox
   unsigned long long a = descriptor<AKMajor>(a_box, a_step);
   unsigned long long b = descriptor<BKMajor>(b_box, b_step);
   auto& at = acc.at;
-  if constexpr (Cols == 128) {
-    asm volatile(WGMMA("128", LOW_REGISTERS, TRANSPOSES(67, 68))
-                 : "+l"(a), "+l"(b), "+r"(add), ACC_64(0)
-                 : "n"(int{!AKMajor}), "n"(int{!BKMajor}));
-  } else {
-    asm volatile(WGMMA("256", LOW_REGISTERS ", " HIGH_REGISTERS, TRANSPOSES(131, 132))
-                 : "+l"(a), "+l"(b), "+r"(add), ACC_64(0), ACC_64(16)
-                 : "n"(int{!AKMajor}), "n"(int{!BKMajor}));
-  }
+  if constexpr (Cols == 64) WGMMA(64, "%35, %36", ACC_32(0));
+  if constexpr (Cols == 128) WGMMA(128, "%67, %68", ACC_32(0), ACC_32(1));
+  if constexpr (Cols == 192) WGMMA(192, "%99, %100", ACC_32(0), ACC_32(1), ACC_32(2));
+  if constexpr (Cols == 256) WGMMA(256, "%131, %132", ACC_32(0), ACC_32(1), ACC_32(2), ACC_32(3));
 }
 
 /// Keeps the compiler from moving any other use of the accumulator registers across this point.

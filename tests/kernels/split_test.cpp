@@ -1,0 +1,150 @@
+// Split arithmetic on a Hopper GPU: which path runs, and how its error compares with cuBLAS's.
+#include <algorithm>
+
+#include "kernels/gemm/detail/hopper/split_rule.cuh"
+#include "kernels/resident_gemm.hpp"
+#include "kernels/split_inputs.hpp"
+#include "support/cuda_graph.hpp"
+#include "tilewright/gemm.hpp"
+
+namespace tilewright::test {
+namespace {
+
+constexpr Index m = 1500;
+constexpr Index n = 1403;
+constexpr Index k = 1027;
+
+Config split_config() { return {"split", {{"tile_m", 128}, {"tile_n", 128}, {"cluster", 2}}}; }
+
+/// The storage of A or B, in which k is contiguous or not.
+std::vector<float> operand(const SplitInput& input, bool of_a, bool k_major) {
+  const Index lines = of_a ? m : n;
+  std::vector<float> values(lines * k);
+#pragma omp parallel for
+  for (Index line = 0; line < lines; ++line) {
+    for (Index at = 0; at < k; ++at) {
+      values[k_major ? line * k + at : at * lines + line] =
+          static_cast<float>(input.value({of_a, line, at, k}));
+    }
+  }
+  return values;
+}
+
+/// The relative Frobenius error, after each row is scaled to the same norm so that all rows count.
+double error_of(const std::vector<float>& actual, const std::vector<double>& exact) {
+  double total = 0;
+#pragma omp parallel for reduction(+ : total)
+  for (Index row = 0; row < m; ++row) {
+    double errors = 0;
+    double values = 0;
+    for (Index i = row * n; i < (row + 1) * n; ++i) {
+      errors += (actual[i] - exact[i]) * (actual[i] - exact[i]);
+      values += exact[i] * exact[i];
+    }
+    if (errors != 0) total += errors / values;
+  }
+  return std::sqrt(total / m);
+}
+
+bool took_fp16(ResidentGemm<float>& split) {
+  const auto found = split.read<OperandSummary>(SplitScratch(split.params()).summaries, 2);
+  return suits_fp16(found[0], found[1], k);
+}
+
+class GpuSplit : public Gpu {
+ protected:
+  void SetUp() override {
+    Gpu::SetUp();
+    if (IsSkipped()) return;
+    if (describe_device(0).capability != 90) GTEST_SKIP() << "needs sm_90";
+    gpu_ = open_device(describe_device(0));
+    strict_.emplace(*gpu_, "f32", Config{"cublas"}, shapes_);
+    doubles_.emplace(*gpu_, "f64", Config{"cublas"}, shapes_);
+  }
+
+  /// Makes `a_` and `b_`, and multiplies them with cuBLAS as floats and as doubles.
+  void prepare(const SplitInput& input) {
+    a_ = operand(input, true, true);
+    b_ = operand(input, false, false);
+    strict_->write(gemm_a, a_);
+    strict_->write(gemm_b, b_);
+    strict_->enqueue();
+    doubles_->write(gemm_a, {a_.begin(), a_.end()});
+    doubles_->write(gemm_b, {b_.begin(), b_.end()});
+    doubles_->enqueue();
+    exact_ = doubles_->c();
+    strict_error_ = error_of(strict_->c(), exact_);
+  }
+
+  const GemmParams shapes_ = {dense(m, k), dense(k, n), dense(m, n)};
+  std::unique_ptr<Device> gpu_;
+  std::optional<ResidentGemm<float>> strict_;
+  std::optional<ResidentGemm<double>> doubles_;
+  std::vector<float> a_;
+  std::vector<float> b_;
+  std::vector<double> exact_;
+  double strict_error_ = 0;
+};
+
+// The graph is captured once, before there is any data. So the host cannot have made the decision,
+// and a wait for the GPU would have failed the capture.
+TEST_F(GpuSplit, DecidesAtEachReplayOfAGraphAndErrsNoMoreThanCublas) {
+  ResidentGemm<float> split(*gpu_, "f32split", split_config(), shapes_);
+  const CudaGraph graph(split.stream().handle(), [&] { split.enqueue(); });
+  std::vector<SplitInput> inputs = split_inputs();
+  inputs.push_back(inputs.front());  // An earlier refusal must leave no trace.
+  for (const SplitInput& input : inputs) {
+    prepare(input);
+    split.write(gemm_a, a_);
+    split.write(gemm_b, b_);
+    graph.launch(split.stream().handle());
+    EXPECT_LE(error_of(split.c(), exact_), strict_error_) << input;
+    EXPECT_EQ(took_fp16(split), input.suits_fp16) << input;
+  }
+}
+
+TEST_F(GpuSplit, ScalesAndDecidesAlikeForTransposedOperands) {
+  ResidentGemm<float> split(*gpu_, "f32split", split_config(),
+                            {transposed(dense(k, m)), transposed(dense(n, k)), dense(m, n)});
+  for (const SplitInput& input : {ordinary_inputs()[3], awkward_inputs()[4]}) {
+    prepare(input);
+    split.write(gemm_a, operand(input, true, false));
+    split.write(gemm_b, operand(input, false, true));
+    split.enqueue();
+    EXPECT_LE(error_of(split.c(), exact_), strict_error_) << input;
+    EXPECT_EQ(took_fp16(split), input.suits_fp16) << input;
+  }
+}
+
+TEST_F(GpuSplit, SpreadsAnInfinityAndANanAsStrictArithmeticDoes) {
+  prepare({"", false, [](Position p) -> double {
+             if (p.line == 3 && p.at == (p.of_a ? 100 : 200)) return p.of_a ? INFINITY : NAN;
+             return p.at == 100 && p.line % 5 == 0 ? 0 : p.uniform();
+           }});
+  ResidentGemm<float> split(*gpu_, "f32split", split_config(), shapes_);
+  split.write(gemm_a, a_);
+  split.write(gemm_b, b_);
+  split.enqueue();
+  const auto agree = [](float ours, float strict) {
+    return std::isnan(strict) ? std::isnan(ours) : ours == strict || std::abs(ours - strict) < 1e-3;
+  };
+  EXPECT_TRUE(std::ranges::equal(split.c(), strict_->c(), agree));
+}
+
+TEST_F(GpuSplit, StreamsFromTheHostWithinItsLimitAndErrsNoMoreThanCublas) {
+  constexpr std::size_t limit = 12 * mib;
+  Context context({.device = 0, .memory_limit = limit, .own_kernels_only = true});
+  for (const SplitInput& input : {ordinary_inputs()[2], ordinary_inputs()[3], awkward_inputs()[0],
+                                  awkward_inputs()[3], awkward_inputs()[6]}) {
+    prepare(input);
+    std::vector<float> c(m * n, NAN);
+    const tilewright::Run run = gemm(context, {a_.data(), m, k}, {b_.data(), k, n},
+                                     {c.data(), m, n}, {.math = Math::split});
+    EXPECT_EQ(run.variant, "split");
+    EXPECT_LE(run.peak_bytes, limit);
+    EXPECT_LE(error_of(c, exact_), strict_error_) << input;
+  }
+}
+
+}  // namespace
+}  // namespace tilewright::test
