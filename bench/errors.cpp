@@ -11,22 +11,36 @@
 namespace tilewright {
 namespace {
 
-struct Distribution {
-  const char* name;
-  float (*value)(std::uint64_t bits);
+/// One value of A or B, before it is given a distribution.
+struct Draw {
+  std::uint64_t bits;
+  bool of_a;
+  Index k;
 };
 
-float fraction(std::uint64_t bits) {
-  return static_cast<float>(static_cast<double>(bits) * 0x1p-64);
+struct Distribution {
+  const char* name;
+  float (*value)(Draw draw);
+};
+
+float fraction(Draw draw) { return static_cast<float>(static_cast<double>(draw.bits) * 0x1p-64); }
+float either_sign(Draw draw) { return (draw.bits & 1) == 0 ? fraction(draw) : -fraction(draw); }
+float spread(Draw draw) {
+  const int exponent = static_cast<int>((draw.bits >> 1 & 0xffff) % 60) - 30;
+  return std::ldexp(std::copysign(1 + fraction(draw), either_sign(draw)), exponent);
 }
-float either_sign(std::uint64_t bits) { return (bits & 1) == 0 ? fraction(bits) : -fraction(bits); }
-float spread(std::uint64_t bits) {
-  const int exponent = static_cast<int>((bits >> 1 & 0xffff) % 60) - 30;
-  return std::ldexp(std::copysign(1 + fraction(bits), either_sign(bits)), exponent);
+float subnormal_times_huge(Draw draw) { return either_sign(draw) * (draw.of_a ? 1e-40F : 1e35F); }
+/// The large values of A meet zeros in B, so its small ones decide the result.
+float masked(Draw draw) {
+  if (draw.k % 2 == 0) return draw.of_a ? either_sign(draw) * 1e6F : 0;
+  return either_sign(draw) * (draw.of_a ? 1e-6F : 1);
 }
 
-constexpr std::array<Distribution, 3> distributions = {
-    {{"signed", either_sign}, {"positive", fraction}, {"spread", spread}}};
+constexpr std::array<Distribution, 5> distributions = {{{"signed", either_sign},
+                                                        {"positive", fraction},
+                                                        {"spread", spread},
+                                                        {"subnormal", subnormal_times_huge},
+                                                        {"masked", masked}}};
 
 template <class Real>
 struct GemmBuffers {
@@ -39,8 +53,10 @@ struct GemmBuffers {
     for (GuardedMatrix* matrix : {&a, &b}) {
       matrix->write([&, cols = matrix->matrix().cols](const Segment& part) {
         for (Index i = 0; i < part.count; ++i) {
+          const bool of_a = matrix == &a;
           reinterpret_cast<Real*>(part.data)[i] =
-              distribution.value(random_bits(matrix == &a ? 1 : 2, part.row * cols + part.col + i));
+              distribution.value({random_bits(of_a ? 1 : 2, part.row * cols + part.col + i), of_a,
+                                  of_a ? part.col + i : part.row});
         }
       });
     }
