@@ -5,6 +5,7 @@ tilewright_layer(tilewright_kernels)
 tilewright_embed(tilewright_kernels kernel_files runtime/core/*.cuh
   kernels/*/*.cuh kernels/*/*/*.cuh kernels/*/*/*/*.cuh kernels/*/cpu_* kernels/*/detail/cpu_*
   kernels/transpose/detail/rectangle/plan.cpp kernels/gemm/cublas.cpp kernels/gemm/detail/split_k.cpp
+  kernels/gemm/detail/hopper/waves.cpp
   kernels/solve/detail/packets.cpp kernels/solve/detail/phases.cpp kernels/solve/detail/tables.cpp)
 target_include_directories(tilewright_kernels SYSTEM PRIVATE ${TILEWRIGHT_CBLAS_DIR})
 target_link_libraries(tilewright_kernels PUBLIC tilewright_tuner PRIVATE BLAS::BLAS Eigen3::Eigen)

@@ -2,7 +2,7 @@
 // as it reads them.
 //
 // `split` first rewrites A and B, and such a C reuses them too little to repay that. cuBLAS also
-// uses a fine split-K there, which is more accurate than 3xTF32 can be. Here every multiplication
+// uses a fine split-K there, which is more accurate than `split` can be. Here every multiplication
 // is exact, and only the sum over a whole split-K slice is rounded to a float.
 #include "kernels/gemm/detail/double_warp.cuh"
 

@@ -112,9 +112,7 @@ TEST_P(Products, SplitArithmeticGivesInfinitiesAndNansWhereStrictDoes) {
       if (std::isinf(expected)) {
         EXPECT_EQ(actual, expected);
       } else if (std::isfinite(expected)) {
-        // A subnormal factor keeps only the bits that TF32 has for it.
-        const bool subnormal = i / count == 4 || i % count == 4;
-        EXPECT_NEAR(actual, expected, std::abs(expected) * (subnormal ? 0.02 : 1e-6) + FLT_MIN);
+        EXPECT_NEAR(actual, expected, std::abs(expected) * 1e-6 + FLT_MIN);
       }
     }
   }

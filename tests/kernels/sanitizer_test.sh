@@ -11,4 +11,4 @@ cores=$(nproc)
 export GTEST_TOTAL_SHARDS=$((cores >= 16 ? 4 : (cores + 3) / 4))
 seq 0 $((GTEST_TOTAL_SHARDS - 1)) | xargs -P 0 -I {} env GTEST_SHARD_INDEX={} \
   compute-sanitizer --tool "$2" --error-exitcode 1 "$bin/tilewright-tests" \
-  --gtest_filter='Gpu/Variants.*:Gpu/PermuteVariants.*:GpuLargeSplit.*:Gpu/SolveVariants.*:Gpu/Slabs.*:GpuSlabs.*'
+  --gtest_filter='Gpu/Variants.*:Gpu/PermuteVariants.*:GpuLargeSplit.*:GpuWgmma.*:Gpu/SolveVariants.*:Gpu/Slabs.*:GpuSlabs.*'

@@ -116,8 +116,8 @@ TEST_F(Lookup, ATileOfAnotherShapeGivesWayToOneThatFillsTheGpu) {
   };
   add("gemm/bf16/768x4096x2048/device", wgmma(128, 256));
   EXPECT_EQ(find("gemm/bf16/768x4096x2048/device").config, wgmma(128, 256));
-  // For 132 multiprocessors, that is 96 of the widest tiles, and 128 of these.
-  EXPECT_EQ(find("gemm/bf16/768x4096x1024/device").config, wgmma(192, 128));
+  // For 132 multiprocessors, that is 96 of the widest tiles, and 132 of these.
+  EXPECT_EQ(find("gemm/bf16/768x4096x1024/device").config, wgmma(128, 192));
   EXPECT_EQ(find("gemm/bf16/8192x8192x1024/device").config, wgmma(128, 256));
   add("gemm/bf16/128x16000x512/device", wgmma(128, 256, 1));
   EXPECT_EQ(find("gemm/bf16/128x16384x512/device").config, wgmma(128, 128, 1));

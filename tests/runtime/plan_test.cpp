@@ -184,7 +184,7 @@ TEST(GemmPlans, CountSumsAndScratchAgainstTheLimit) {
   const auto [peak, c, panels] = block("bf16", "wgmma");
   EXPECT_GE(peak, (2 + 4) * c + 2 * 2 * panels);
   const auto [split_peak, split_c, split_panels] = block("f32split", "split");
-  EXPECT_GE(split_peak, 4 * split_c + (2 * 4 + 8) * split_panels);
+  EXPECT_GE(split_peak, 4 * split_c + (2 * 4 + 4) * split_panels);
 }
 
 TEST(CostModel, AddsTheStagesOnOneStreamAndTakesTheSlowestOnSeveral) {

@@ -32,7 +32,7 @@ std::vector<const void*> pointers_of(const std::string& kernel, const void* para
     const auto& x = *static_cast<const TransposeParams*>(params);
     return {x.in.data, x.out.data, x.scratch.data};
   }
-  if (kernel == "gemm_repack" || kernel == "gemm_operand_split") {
+  if (kernel == "gemm_repack") {
     const auto& x = *static_cast<const RepackParams*>(params);
     return {x.in.data, x.out.data};
   }
