@@ -97,9 +97,17 @@ TEST_F(Untuned, AWinnerThatTheModelCannotFaultStands) {
 
 TEST_F(Untuned, AThinCGetsAThinTile) {
   for (const std::string dtype : {"f32", "f64", "bf16", "f16", "f32split"}) {
-    for (const std::string side : {"1", "5", "16"}) {
-      EXPECT_LE(modelled(dtype + "/" + side + "x8192x8192/device")["tile_m"], 16) << dtype;
-      EXPECT_LE(modelled(dtype + "/8192x" + side + "x8192/device")["tile_n"], 16) << dtype;
+    for (const DeviceInfo& gpu : {laptop_sm86(), server_sm90()}) {
+      // The thinnest tile of `wgmma` has a side of 64, and it too runs at the speed of memory.
+      const auto is_thin = [&](const std::string& shape, const char* side) {
+        const Config config = modelled(dtype + "/" + shape + "x8192/device", gpu);
+        EXPECT_LE(config[side], config.variant == "wgmma" ? 64 : 16)
+            << dtype << ' ' << shape << " on " << gpu.name;
+      };
+      for (const std::string side : {"1", "5", "16"}) {
+        is_thin(side + "x8192", "tile_m");
+        is_thin("8192x" + side, "tile_n");
+      }
     }
   }
 }

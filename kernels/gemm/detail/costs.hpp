@@ -30,9 +30,5 @@ inline constexpr CycleCosts widened_costs = {0.85,   0.948,  0.147, 0.00118, 0.0
                                              0.0417, 0.0246, 4440,  1150,    9480,   0.0147, 44.6};
 inline constexpr CycleCosts mma_costs = {1.6,   1.24,   0,    0.015, 0.0678, 0,    0.0282,
                                          0.221, 0.0906, 7430, 500,   6250,   0.07, 32};
-inline constexpr CycleCosts wgmma_costs = {1.17, 0,     0,    0,   0.01, 43.4,   0,
-                                           0.29, 0.182, 5430, 520, 9020, 0.0511, 32};
-inline constexpr CycleCosts split_costs = {5.59,  1.8,    0.463, 0,   0.01, 30,    0.0401,
-                                           0.134, 0.0211, 3560,  177, 3320, 0.128, 8.14};
 
 }  // namespace tilewright
