@@ -79,7 +79,7 @@ TEST_F(GpuLibrary, AGraphOutlivesItsContextAndWritesNoMemoryOfTheCallers) {
     const DeepGemm product(3);
     std::optional<CudaGraph> graph;
     {
-      Context context({.device = 0, .configs = configs});
+      Context context({.device = 0, .configs = configs, .own_kernels_only = configs.empty()});
       const tilewright::Run run = product.run(context, warm_up->handle());
       EXPECT_GT(run.peak_bytes, 0);
       EXPECT_EQ(run.variant == "cublas", !configs.empty());
