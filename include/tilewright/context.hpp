@@ -23,18 +23,19 @@ struct ContextOptions {
   std::size_t memory_limit = 0;
   /// An extra `best.json`, or its folder, to search. In a tie it wins over the user's store.
   std::string configs{};
-  /// Never run a GEMM with cuBLAS, even where tuning found that faster.
+  /// Never run a GEMM with cuBLAS, even where tuning found that faster or nothing was tuned.
   bool own_kernels_only = false;
   /// With `energy`, winners of `tune --objective energy` are preferred to the fastest.
   Objective objective = Objective::time;
 };
 
-/// How closely the tuned entry that a call used matches the call's problem.
+/// How closely the best stored entry matches the call's problem. Unless that is exact, a resident
+/// GEMM runs what a model expects to be fastest.
 enum class Match {
   exact,         ///< This problem, on this kind of device.
   nearest,       ///< The most similar problem on this kind of device.
   other_device,  ///< The most similar problem on another device.
-  fallback,      ///< No stored entry fits, so the default configuration ran.
+  fallback,      ///< No stored entry fits, so the default, the model's choice or cuBLAS ran.
 };
 
 /// "exact", "nearest", "other-device" or "default".
