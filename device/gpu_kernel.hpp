@@ -29,8 +29,8 @@ class GpuKernel {
   GpuKernel(const KernelSource& source, Cubin code, const DeviceInfo& gpu);
 
   template <class Argument>
-  void launch(Stream& stream, const Geometry& geometry, Argument argument) const {
-    void* arguments[] = {&argument};
+  void launch(Stream& stream, const Geometry& geometry, const Argument& argument) const {
+    void* arguments[] = {const_cast<Argument*>(&argument)};  // CUDA only reads it.
     if (geometry.blocks == 0) return;
     launch(stream,
            {{geometry.blocks, 1, 1},

@@ -79,12 +79,13 @@ std::vector<Space> SolveOperation::spaces(const Problem& problem, const DeviceIn
   std::vector<Space> all = MatrixOperation::spaces(problem, device);
   const Index count = problem.shape[2];
   const KernelParams one_vector = params({.shape = {problem.shape[0], 0, 1}});
+  const Value whole_warp = std::int64_t{warp_size};
   for (Space& space : all) {
     for (std::size_t i = 0; i < variant(space.variant).parameters.size(); ++i) {
       Parameter& parameter = space.parameters[i];
       // A level with few rows takes as long as its longest, so long rows get a whole warp each.
       if (parameter.name == "lanes" && problem.shape[1] >= long_row * problem.shape[0])
-        parameter.values.insert(parameter.values.begin(), std::int64_t{warp_size});
+        parameter.values.insert(parameter.values.begin(), whole_warp);
       if (parameter.name == "vectors") {
         suit_widths(parameter.values, count, device.processors);
       } else if (problem.streamed()) {
