@@ -14,7 +14,7 @@ int main() try {
       .parameters = {{"BLOCK_X", {128, 32}}, {"BLOCK_Y", {2, 8}}},
       .block = {"BLOCK_X", "BLOCK_Y"},
       .grid = {"math.ceil(ProblemSize[0] / BLOCK_X)", "math.ceil(ProblemSize[1] / BLOCK_Y)"},
-      .split_grid = {'Y', "BLOCK_Y"},
+      .split_grid = tilewright::KernelSpec::SplitGrid{'Y', "BLOCK_Y"},
       .arrays = {{.name = "in", .split = Split{"ProblemSize[0]", "1"}},
                  {.name = "out", .split = Split{"ProblemSize[0]"}, .write_only = true}}};
 

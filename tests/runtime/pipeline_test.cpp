@@ -125,7 +125,7 @@ TEST(Pipeline, CarriesTilesBetweenFiles) {
       {&out, "out", 0, 200, 300, 4},
       plain_loops};
   std::vector<std::byte> memory(pass.plan->peak_bytes());
-  pass.run({}, memory.data(), [](std::size_t) {});
+  pass.run({}, memory.data(), Writeback::eager, [](std::size_t) {});
   EXPECT_TRUE(read_file(scratch() / "out") == bytes_of(transpose_of(matrix)));
 }
 
