@@ -14,6 +14,7 @@
 #include "tuner/evaluation_json.hpp"
 #include "tuner/worker/local_runner.hpp"
 #include "user/program/operation.hpp"
+#include "user/t1/operation.hpp"
 
 namespace tilewright {
 namespace {
@@ -76,6 +77,10 @@ void compile_task(Task& task, const DeviceInfo& target, int most_compilers) {
     program->require_compiler();
   const Problem problem =
       task.outcome.problem.limited_by_default(default_memory_limit(target.total_bytes));
+  // A build leaves a kernel that cannot be streamed for its trial to refuse, and here none follows.
+  if (const auto* const kernel = dynamic_cast<const UserKernel*>(&operation);
+      kernel != nullptr && problem.streamed())
+    kernel->explain(problem, default_config(operation, problem, target, task.selection), target);
   LocalRunner compilers(task.worker, target);
   std::map<std::string, Evaluation> results;  // By the build's id.
   int pending = 0;

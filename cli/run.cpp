@@ -32,8 +32,14 @@ void run_kernel(const RunFlags& flags, Communicator& communicator) {
     rows.insert(rows.begin() + 1, {"problem size", format_shape(size)});
     json["shape"] = size;
     for (const auto& [name, numbers] : work.reductions()) {
-      json["reduced"][name] = numbers;
-      const std::span shown(numbers.data(), std::min(numbers.size(), most_numbers_shown));
+      std::vector<std::string> shown;
+      for (const KernelWork::Number& number : numbers) {
+        const auto add = [&, &own = json["reduced"][name]](auto value) {
+          own.push_back(value);
+          if (shown.size() < most_numbers_shown) shown.push_back(fmt::format("{}", value));
+        };
+        std::visit(add, number);
+      }
       rows.push_back({name, fmt::format("{}{}", fmt::join(shown, " "),
                                         shown.size() < numbers.size() ? " ..." : "")});
     }

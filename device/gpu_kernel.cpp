@@ -35,7 +35,10 @@ void require_within(const Dimensions& dimensions, std::int64_t most_threads,
                     std::int64_t most_shared_bytes) {
   const auto& [grid, block, shared_bytes, cluster, cooperative] = dimensions;
   if (std::ranges::min(grid) < 1 || grid[0] > INT_MAX || std::max(grid[1], grid[2]) > 65535) {
-    throw InputError(fmt::format("a grid of {} blocks cannot be launched", fmt::join(grid, "x")));
+    throw InputError(
+        fmt::format("a grid of {} blocks cannot be launched: CUDA takes from 1 to 2^31 - 1 along "
+                    "X, and to 65,535 along Y and Z",
+                    fmt::join(grid, "x")));
   }
   if (std::ranges::min(block) < 1 || std::ranges::max(block) > largest_block || block[2] > 64 ||
       block[0] * block[1] * block[2] > most_threads) {

@@ -117,8 +117,12 @@ class Resolver {
   void take_array(const Entry& argument, const DeclaredArray& array) {
     const Field& field = argument.field;
     const std::string access = field["AccessType"].text("");
+    // "Output" does not say that the old contents are unused, so a file that exists is read.
+    std::error_code missing;
+    const bool exists =
+        given_.contains(argument.name) && fs::exists(given_.at(argument.name), missing);
     const bool is_marked =
-        access.empty() && field["Output"].present() && field["Output"].dump() != "0";
+        access.empty() && field["Output"].present() && field["Output"].dump() != "0" && !exists;
     const bool is_new = array.use != Use::read &&
                         (access == "WriteOnly" || is_marked || array.reduce != Reduce::none);
     if (is_new && fill_type(field) != "Constant") replace_fill(*argument.json);
@@ -136,7 +140,7 @@ class Resolver {
     ArgumentFiles& files = files_[argument.name];
     if (array.use != Use::read) files.output = path;
     if (is_new) return;
-    if (std::error_code missing; files.output && !fs::exists(path, missing)) {
+    if (files.output && !exists) {
       throw InputError(
           fmt::format("{} does not exist, and {} is read as well as written: if it is only an "
                       "output, give it the AccessType WriteOnly",

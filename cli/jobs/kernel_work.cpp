@@ -17,6 +17,15 @@ using Passing = Argument::Passing;
 
 void ignore_progress(std::size_t /*bytes*/) {}
 
+KernelWork::Number exactly(const NumberType& type, const std::byte* from) {
+  if (type.kind == 'f') return type.load(from);
+  if (type.bytes < 8) return static_cast<std::int64_t>(type.load(from));
+  std::uint64_t bits = 0;
+  std::memcpy(&bits, from, sizeof(bits));
+  if (type.kind == 'u') return bits;
+  return static_cast<std::int64_t>(bits);
+}
+
 /// A dry run on a machine with no GPU plans for an assumed one.
 DeviceInfo gpu_for(const FileJob& job) {
   return job.device().is_gpu() ? job.device() : assumed_gpu();
@@ -130,6 +139,18 @@ void KernelWork::rehearse(const Pass& pass, const std::vector<std::string>& cons
     return with_the_rest(tiles, true);
   });
   rehearsal.run(plan.blocks_per_slab());
+  for (int i = 0; i < std::ssize(arrays); ++i) {
+    // The rehearsal has found that the result depends on what this output starts with.
+    const bool start_matters = arrays[i].use != streamed_->code().layout.arrays[i].use;
+    const std::optional<std::filesystem::path> output = files(arrays[i].name).output;
+    if (std::error_code missing; !start_matters || !output || !exists(*output, missing) ||
+                                 !rehearsal.reads(i, plan.blocks_per_slab()))
+      continue;
+    throw WrongDeclaration(fmt::format(
+        "{0} reads {1}, which is WriteOnly, so the contents of {2} would be lost: give {1} the "
+        "AccessType ReadWrite, or remove that file to start from zeros",
+        kernel().name(), arrays[i].name, output->string()));
+  }
   for (int i = 0; i < std::ssize(arrays) && job_.communicator().size() > 1; ++i) {
     if (arrays[i].reduce != Reduce::none)
       rehearsal.require_reduction(i, argument(arrays[i].name).type, plan.blocks_per_slab());
@@ -194,13 +215,13 @@ void KernelWork::finish() {
                  ignore_progress);
 }
 
-std::map<std::string, std::vector<double>> KernelWork::reductions() const {
-  std::map<std::string, std::vector<double>> all;
+std::map<std::string, std::vector<KernelWork::Number>> KernelWork::reductions() const {
+  std::map<std::string, std::vector<Number>> all;
   for (const DeclaredArray& array : code_.layout.arrays) {
     if (array.reduce == Reduce::none || !streamed_) continue;
     const Argument& own = argument(array.name);
     for (std::size_t at = 0; at < own.bytes(); at += own.type.bytes)
-      all[array.name].push_back(own.type.load(values_.at(array.name).get() + at));
+      all[array.name].push_back(exactly(own.type, values_.at(array.name).get() + at));
   }
   return all;
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <variant>
+
 #include "cli/jobs/kernel_request.hpp"
 #include "user/streaming/streamed_kernel.hpp"
 
@@ -9,6 +11,9 @@ namespace tilewright {
 /// stay in host memory here from start to finish.
 class KernelWork final : public DeviceWork {
  public:
+  /// A double does not hold every 64-bit integer.
+  using Number = std::variant<double, std::int64_t, std::uint64_t>;
+
   KernelWork(RequestedKernel requested, const FileJob& job);
 
   const UserKernel& kernel() const { return requested_.kernel; }
@@ -21,7 +26,7 @@ class KernelWork final : public DeviceWork {
   /// Where rank 0 writes an array that is not split.
   void write_whole(int array, const FileMatrix& target) { targets_[array] = target; }
   /// On rank 0, once the job has run: the numbers of each reduced array, by its name.
-  std::map<std::string, std::vector<double>> reductions() const;
+  std::map<std::string, std::vector<Number>> reductions() const;
 
   Explanation explain(const Pass& pass, const std::vector<NamedStore>& stores,
                       const DeviceInfo& device, std::size_t limit) const override;

@@ -18,6 +18,8 @@ bool has_rows_of(const NpyHeader& header, std::int64_t row_bytes, const Field& r
   for (std::size_t axis = header.shape.size() - 1; axis > 0 && inner != row_bytes; --axis)
     inner *= header.shape[axis];
   if (inner == row_bytes) return true;
+  // Rows of 3 in a file of the shape (3, n) mean that it is transposed.
+  if (header.shape[0] > 1 && header.shape[0] * header.type.bytes == row_bytes) return false;
   // A row may be several of the file's, as in `2 * ProblemSize[0]`, or a part of one, as in `3`.
   // But one that is just sides of the problem, and no axes of the file, means that they are mixed
   // up.
@@ -106,9 +108,17 @@ Shape problem_size_for(const T1File& file, const std::vector<InputArray>& inputs
   }
   if (found.size() == 1) return *found.begin();
   if (found.empty()) {
+    // The size of the first input shows best how another differs from it.
+    for (const Shape& size : combinations(sides, own.size())) {
+      if (misfit(file, {inputs.front()}, size)) continue;
+      throw InputError(fmt::format("{} gives a ProblemSize of {}, at which {}: check the files",
+                                   inputs.front().file->name, format_shape(size),
+                                   misfit(file, inputs, size).value()));
+    }
     throw InputError(
-        fmt::format("no ProblemSize suits all inputs. At {}, {}: check the files, or give --shape",
-                    format_shape(own), fault.value()));
+        fmt::format("{} suits no ProblemSize that its shape suggests. At the T1 file's {}, {}: "
+                    "check the file, or give --shape",
+                    inputs.front().file->name, format_shape(own), fault.value()));
   }
   throw InputError(
       fmt::format("the inputs suit a ProblemSize of both {} and {}: say which with --shape",

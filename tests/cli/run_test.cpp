@@ -78,18 +78,23 @@ class KernelOnFiles : public EachDevice {
 
   /// `k(const float* in, float* y, int* result, float scale, int n)`, with `i` the thread's
   /// element.
-  static std::filesystem::path kernel(const std::string& body, const std::string& reduce) {
+  static std::filesystem::path kernel(const std::string& body, const std::string& reduce,
+                                      const std::string& keys_of_y = "") {
     replace_file(scratch() / "k.cu",
                  "__global__ void k(const float* in, float* y, int* result, float scale, int n) {"
                  "int i = blockIdx.x * 64 + threadIdx.x; if (i >= n) return; " +
                      body + "}");
-    replace_file(scratch() / "k.json", R"({"ConfigurationSpace": {}, "KernelSpecification": {
+    replace_file(
+        scratch() / "k.json",
+        R"({"ConfigurationSpace": {}, "KernelSpecification": {
       "KernelName": "k", "KernelFile": "k.cu", "ProblemSize": [99], "LocalSize": {"X": 64},
       "SplitGrid": {"RowsPerBlock": 64}, "Arguments": [
         {"Name": "in", "Type": "float", "MemoryType": "Vector", "Size": "ProblemSize[0]", "Split": {}},
-        {"Name": "y", "Type": "float", "MemoryType": "Vector", "Size": "ProblemSize[0]", "Split": {}},
+        {)" +
+            keys_of_y +
+            R"("Name": "y", "Type": "float", "MemoryType": "Vector", "Size": "ProblemSize[0]", "Split": {}},
         {"Name": "result", "Type": "int32", "MemoryType": "Vector", "Size": 1, "Reduce": ")" +
-                                           reduce + R"("},
+            reduce + R"("},
         {"Name": "scale", "Type": "float", "MemoryType": "Scalar", "FillValue": 1},
         {"Name": "n", "Type": "int32", "MemoryType": "Scalar", "FillValue": "ProblemSize[0]"}]}})");
     return scratch() / "k.json";
@@ -162,6 +167,38 @@ TEST_P(KernelOnFiles, AFaultHalfWayLeavesEveryFileAsItWas) {
   EXPECT_FALSE(std::filesystem::exists(scratch() / "result.npy"));
 }
 
+TEST_P(KernelOnFiles, AnOutputThatTheKernelReadsIsNeverOverwrittenUnread) {
+  const std::vector<std::string> files = {"in=in.npy", "y=y.npy"};
+  const std::string write_only = R"("AccessType": "WriteOnly", )";
+  run(kernel("y[i] += in[i];", "sum", write_only), files);
+  EXPECT_TRUE(load_npy("y.npy").data == bytes_in(in));
+  EXPECT_THAT(refusal([&] { run(kernel("y[i] += in[i];", "sum", write_only), files); }),
+              HasSubstr("k reads y, which is WriteOnly"));
+  run(kernel("if (i > 0) y[i] = in[i];", "sum", write_only), files);
+
+  run(kernel("y[i] += in[i];", "sum", R"("Output": 1, )"), files);
+  for (float& number : std::span(in).subspan(1)) number *= 2;
+  EXPECT_TRUE(load_npy("y.npy").data == bytes_in(in));
+}
+
+TEST_P(KernelOnFiles, ASumOf64BitsIsReportedExactly) {
+  replace_file(scratch() / "k.cu",
+               "__global__ void k(const float* in, unsigned long long* total) {"
+               "if (blockIdx.x + threadIdx.x == 0) *total += (1ULL << 63) + 1; }");
+  replace_file(scratch() / "k.json", R"({"ConfigurationSpace": {}, "KernelSpecification": {
+    "KernelName": "k", "KernelFile": "k.cu", "ProblemSize": [99], "LocalSize": {"X": 64},
+    "SplitGrid": {"RowsPerBlock": 64}, "Arguments": [
+      {"Name": "in", "Type": "float", "MemoryType": "Vector", "Size": "ProblemSize[0]", "Split": {}},
+      {"Name": "total", "Type": "uint64", "MemoryType": "Vector", "Size": 1, "Reduce": "sum"}]}})");
+  FileJob job({{GetParam(), 40 * kib}, 128 * kib});
+  const KernelWork& work = plan_kernel(job, {scratch() / "k.json",
+                                             {"in=" + (scratch() / "in.npy").string()},
+                                             {},
+                                             loaders_for(GetParam())});
+  job.run([](double) {});
+  EXPECT_EQ(std::get<std::uint64_t>(work.reductions().at("total").at(0)), 9223372036854775809U);
+}
+
 std::string run_stencil(const std::string& flags) {
   return fmt::format("tilewright run '{}' {}", (examples / "stencil.json").string(), flags);
 }
@@ -196,6 +233,33 @@ TEST(RunCommand, BadArgumentsAreRefusedWithTheirCause) {
   expect_refused("CUDA_VISIBLE_DEVICES= " + run_stencil(both), "needs an NVIDIA GPU");
   expect_refused(fmt::format("tilewright run '{}' --dry-run", (examples / "saxpy.json").string()),
                  "SplitGrid is missing");
+}
+
+TEST(RunCommand, InputsThatAreTransposedOrOfAnotherLengthAreNamed) {
+  replace_file(scratch() / "k.cu",
+               "__global__ void k(const float* p, const float* w, float* y) {}");
+  replace_file(scratch() / "k.json", R"({"ConfigurationSpace": {}, "KernelSpecification": {
+    "KernelName": "k", "KernelFile": "k.cu", "ProblemSize": [99], "LocalSize": {"X": 64},
+    "SplitGrid": {"RowsPerBlock": 64}, "Arguments": [
+      {"Name": "p", "Type": "float", "MemoryType": "Vector", "Size": "3 * ProblemSize[0]",
+       "Split": {"RowSize": 3}},
+      {"Name": "w", "Type": "float", "MemoryType": "Vector", "Size": "ProblemSize[0]", "Split": {}},
+      {"Name": "y", "Type": "float", "MemoryType": "Vector", "Size": 1, "Reduce": "sum"}]}})");
+  save_npy("points.npy", npy_dictionary("'<f4'", "(60, 3)"), std::string(720, '\0'));
+  save_npy("turned.npy", npy_dictionary("'<f4'", "(3, 60)"), std::string(720, '\0'));
+  save_npy("w.npy", npy_dictionary("'<f4'", "(60,)"), std::string(240, '\0'));
+  save_npy("short.npy", npy_dictionary("'<f4'", "(50,)"), std::string(200, '\0'));
+  const std::string command = "tilewright run k.json --dry-run ";
+  EXPECT_EQ(json_of(command + "--arg p=points.npy --arg w=w.npy --json")["shape"], Json({60}));
+  expect_refused(command + "--arg p=turned.npy --arg w=w.npy", "turned.npy suits no ProblemSize");
+  expect_refused(command + "--arg p=points.npy --arg w=short.npy",
+                 "points.npy gives a ProblemSize of 60, at which short.npy has the shape 50");
+}
+
+TEST(RunCommand, CompilingAloneRefusesAKernelThatCannotBeStreamed) {
+  expect_refused(fmt::format("tilewright tune '{}' --compile-only --data pinned --shape 100x600000",
+                             (examples / "stencil.json").string()),
+                 "65,535 along Y");
 }
 
 using GpuRunCommand = Gpu;

@@ -104,8 +104,9 @@ class Images {
       const Window& window = table.windows.at(i);
       std::byte* const first = image_of(window.first);
       const std::size_t into_a_page = reinterpret_cast<std::uintptr_t>(first) % 4096;
-      mprotect(first - into_a_page, into_a_page + window.readable_bytes, PROT_READ | PROT_WRITE);
-      std::copy_n(window.data, window.readable_bytes, first);
+      const std::int64_t bytes = std::max(window.readable_bytes, window.writable_bytes);
+      mprotect(first - into_a_page, into_a_page + bytes, PROT_READ | PROT_WRITE);
+      std::copy_n(window.data, bytes, first);
     }
     current = this;
   }

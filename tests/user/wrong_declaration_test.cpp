@@ -127,6 +127,14 @@ TEST_P(WrongDeclarations, IndicesOf32BitsThatWrapAroundAreCaught) {
               names_the_cause);
   // Here the negative index fails the test, so nothing is read outside the array.
   EXPECT_THAT(refusal_of_a_long_array(std::size_t{3} << 30, "int", "i < n"), names_the_cause);
+  // Most of the last slab is still within an int's reach.
+  EXPECT_THAT(refusal_of_a_long_array((std::size_t{1} << 31) + 100, "int", "i < n"),
+              names_the_cause);
+}
+
+TEST_P(WrongDeclarations, AnOverflowIsCaughtThoughTheFarBlocksWriteAnotherArray) {
+  EXPECT_THAT(refusal_of_a_long_array(std::size_t{3} << 30, "int", "atomicAdd(total, 1), i < n"),
+              HasSubstr("32-bit indices cannot reach"));
 }
 
 }  // namespace

@@ -174,8 +174,8 @@ void SlabLayout::require_covered(const Config& config, Index blocks) const {
     if (!array.is_split() || rows + array.halo >= array.rows()) continue;
     throw InputError(fmt::format(
         "its grid has {} blocks along {}, which at a RowsPerBlock of {} reach {} of the {} rows of "
-        "{}. A grid-stride loop takes each block through the whole array: give it a grid with a "
-        "block for every row, and it goes round once",
+        "{}: check the Axis and the RowsPerBlock. If a grid-stride loop takes each block through "
+        "the whole array, give it a grid with a block for every row, and it goes round once",
         blocks, "XYZ"[axis_], rows_per_block(config), rows, array.rows(), array.name));
   }
 }

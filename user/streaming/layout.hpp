@@ -7,6 +7,8 @@
 
 namespace tilewright {
 
+inline constexpr Index reach_of_an_int = Index{1} << 31;
+
 /// A `Vector` of a T1 file, with how the grid touches it.
 struct DeclaredArray {
   std::string name;
@@ -24,6 +26,8 @@ struct DeclaredArray {
   bool is_resident = false;
 
   bool is_split() const { return row_size > 0; }
+  /// Whether it is split, and has elements that an `int` cannot index.
+  bool is_long() const { return is_split() && elements > reach_of_an_int; }
   Index rows() const { return divide_up(elements, row_size); }
   bool operator==(const DeclaredArray&) const = default;
 };

@@ -11,7 +11,6 @@
 namespace tilewright {
 namespace {
 
-constexpr Index reach_of_an_int = Index{1} << 31;
 constexpr std::size_t most_rehearsed_bytes = 8 * mib;  // Of one array, unless a block has more.
 
 ArrayArgument& grid_of(SlabArguments& arguments) {
@@ -53,21 +52,37 @@ void Rehearsal::run(Index most_blocks) {
   find_unwritten_outputs(at_once());
   if (last.first == 0) return;
   select(last);
-  const Contents resident = at_once();
-  find_unwritten_outputs(resident);
+  find_unwritten_outputs(at_once());
+  require_long_indices(first, last);
+}
 
-  // An index that has overflowed usually points outside the window. But a negative one may also
-  // fail a test such as `i < n`, and then the far blocks do nothing at all.
-  const DeclaredArray longest = std::ranges::max(layout_.arrays, {}, [](const DeclaredArray& one) {
-    return one.is_split() ? one.elements : 0;
-  });
-  if (longest.elements <= reach_of_an_int || resident != before_ || touches_split_arrays()) return;
-  select(first);
-  if (!touches_split_arrays()) return;
+// An index that has overflowed usually points outside the window. But a negative one may also fail
+// a test such as `i < n`, and then the blocks beyond 2^31 elements pass over every long array.
+void Rehearsal::require_long_indices(const Range& first, const Range& last) {
+  const DeclaredArray* longest = nullptr;
+  Index first_beyond = last.first;
+  for (int i = 0; i < std::ssize(layout_.arrays); ++i) {
+    const DeclaredArray& array = layout_.arrays[i];
+    if (!array.is_long()) continue;
+    const Index beyond = divide_up(reach_of_an_int, kernel_.plan().cut(i).rows_per_block);
+    if (beyond >= last.end()) continue;
+    first_beyond = std::max(first_beyond, beyond);
+    if (longest == nullptr || array.elements > longest->elements) longest = &array;
+  }
+  const auto touch_a_long_array = [&](const Range& blocks) {
+    return strays_in(blocks, {.closes_long_arrays = true});
+  };
+  if (longest == nullptr || touch_a_long_array({first_beyond, last.end() - first_beyond}) ||
+      !touch_a_long_array(first))
+    return;
   throw WrongDeclaration(fmt::format(
       "{} cannot be streamed: its last blocks do not touch {}, so its 32-bit indices cannot reach "
       "all {} elements: compute them in size_t or long long",
-      kernel_.code().source.name, longest.name, longest.elements));
+      kernel_.code().source.name, longest->name, longest->elements));
+}
+
+bool Rehearsal::reads(int array, Index most_blocks) {
+  return strays_in(slab_at_the_start(most_blocks), {.unreadable_array = array});
 }
 
 Range Rehearsal::slab_at_the_start(Index most_blocks) const {
@@ -172,8 +187,10 @@ void Rehearsal::find_unwritten_outputs(const Contents& resident) {
   }
 }
 
-bool Rehearsal::touches_split_arrays() const try {
-  outcome(arguments_, {.step = blocks_.count, .closes_windows = true});
+bool Rehearsal::strays_in(const Range& blocks, StreamedKernel::Trial trial) try {
+  select(blocks);
+  trial.step = blocks.count;
+  outcome(arguments_, trial);
   return false;
 } catch (const WrongDeclaration&) {
   return true;

@@ -19,6 +19,8 @@ class Rehearsal {
   /// Tries the first and the last slab, of at most that many blocks. Throws WrongDeclaration. It
   /// leaves the arrays as they were, and may tell the kernel to upload an output.
   void run(Index most_blocks = std::numeric_limits<Index>::max());
+  /// Whether the first slab reads that split array.
+  bool reads(int array, Index most_blocks);
   /// For partial results that will be combined on the host: throws WrongDeclaration if that would
   /// not give what the kernel does.
   void require_reduction(int array, const NumberType& type, Index most_blocks);
@@ -36,7 +38,8 @@ class Rehearsal {
   Contents outcome(const SlabArguments& arguments, StreamedKernel::Trial trial) const;
   Contents at_once() const;
   void find_unwritten_outputs(const Contents& resident);
-  bool touches_split_arrays() const;
+  void require_long_indices(const Range& first, const Range& last);
+  bool strays_in(const Range& blocks, StreamedKernel::Trial trial);
 
   StreamedKernel& kernel_;
   const SlabLayout& layout_;

@@ -102,10 +102,10 @@ void StreamedKernel::launch(const Arguments& tiles, Stream& stream) {
     const std::uint64_t offset = tile.first_row * tile.cols;
     pointers_[i] = tagged_pointer(code_.windows[i]) + (pointers_[i] - offset) % 256;
     const auto bytes =
-        static_cast<std::int64_t>(trial_.closes_windows && array.is_split() ? 0 : tile.bytes());
-    table_.windows.at(code_.windows[i]) = {pointers_[i] + offset, bytes,
-                                           tile.is_written() ? bytes : 0,
-                                           static_cast<std::byte*>(tile.data)};
+        static_cast<std::int64_t>(trial_.closes_long_arrays && array.is_long() ? 0 : tile.bytes());
+    table_.windows.at(code_.windows[i]) = {
+        pointers_[i] + offset, i == trial_.unreadable_array ? 0 : bytes,
+        tile.is_written() ? bytes : 0, static_cast<std::byte*>(tile.data)};
   }
   trial_.kernel->launch(stream, parameters_.data());
 }

@@ -28,7 +28,8 @@ class StreamedKernel {
     const LoadedKernel* kernel = nullptr;
     Index step = 0;                        ///< The blocks of a slab.
     std::optional<unsigned char> blank{};  ///< For the slots of all write-only arrays.
-    bool closes_windows = false;           ///< So every access to a split array is a stray.
+    bool closes_long_arrays = false;       ///< So every access to one is a stray.
+    int unreadable_array = -1;             ///< Every read of it is a stray.
   };
 
   /// `config` has the streaming parameters too. `access` is by array. Throws OutOfMemory.
