@@ -87,8 +87,10 @@ Shape parse_shape(std::string_view text) {
 }
 
 double parse_seconds(std::string_view text) {
-  const Units units = {{"", 1},   {"ms", 1e-3}, {"s", 1},   {"sec", 1},
-                       {"m", 60}, {"min", 60},  {"h", 3600}};
+  const Units units = {{"", 1},        {"ms", 1e-3},    {"s", 1},    {"sec", 1},
+                       {"second", 1},  {"seconds", 1},  {"m", 60},   {"min", 60},
+                       {"minute", 60}, {"minutes", 60}, {"h", 3600}, {"hour", 3600},
+                       {"hours", 3600}};
   if (const std::optional<double> seconds = quantity(text, units)) return *seconds;
   throw InputError(
       fmt::format("'{}' is not a time: write one above zero, such as 60s or 5m", text));

@@ -10,7 +10,8 @@ target_compile_options(nanobind-static PRIVATE -w) # Our warning flags are not f
 tilewright_layer(tilewright-python)
 target_compile_definitions(tilewright-python PRIVATE TILEWRIGHT_VERSION="${PROJECT_VERSION}")
 # The shared library comes first on the link line, so that nothing is copied from the static layers.
-target_link_libraries(tilewright-python PRIVATE tilewright tilewright_kernels tilewright_user)
+target_link_libraries(tilewright-python PRIVATE tilewright tilewright_kernels tilewright_user
+  OpenMP::OpenMP_CXX)
 set(package ${CMAKE_CURRENT_BINARY_DIR}/tilewright)
 set_target_properties(tilewright-python PROPERTIES
   OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <bit>
 #include <cmath>
 #include <cstring>
 
@@ -27,6 +29,8 @@ bool is_integer(char kind) { return kind == 'i' || kind == 'u' || kind == 'b'; }
 }
 
 void pack_integer(const NamedParameter& parameter, nb::handle value, std::byte* to) {
+  // Integers choose the grid and the winner, and an array's value is not looked at for that.
+  if (is_array(value)) refuse(parameter, "an array");
   const nb::object whole = nb::steal(PyNumber_Index(value.ptr()));
   if (!whole.is_valid()) refuse(parameter, value);
   const int spare_bits = 64 - 8 * static_cast<int>(parameter.type.bytes);
@@ -56,6 +60,10 @@ void pack_real(const NamedParameter& parameter, nb::handle value, std::byte* to)
 }
 
 void pack_bytes(const NamedParameter& parameter, nb::handle value, std::byte* to) {
+  // A NumPy number has a buffer too, but a double's bytes are no float2.
+  const bool is_number =
+      PyFloat_Check(value.ptr()) || (PyIndex_Check(value.ptr()) != 0 && !is_array(value));
+  if (is_number && parameter.type.kind != 'V') refuse(parameter, value);
   Py_buffer buffer;
   if (PyObject_GetBuffer(value.ptr(), &buffer, PyBUF_SIMPLE) != 0) refuse(parameter, value);
   const auto bytes = static_cast<std::size_t>(buffer.len);
@@ -87,6 +95,21 @@ void require_suitable(const NamedParameter& parameter, const Array& array) {
       std::cmp_not_equal(array.element_bytes, parameter.target_bytes)) {
     throw InputError(fmt::format("{} has structs of {} bytes, and the kernel's have {}",
                                  parameter.label, array.element_bytes, parameter.target_bytes));
+  }
+  const bool takes_structs = wanted.kind == 'V' && parameter.target_bytes > 0;
+  if (takes_structs &&
+      (kind == '?' || number_bytes == 0 || parameter.target_bytes % number_bytes != 0)) {
+    throw InputError(fmt::format(
+        "{} is big-endian, or has elements that do not make up the kernel's structs of {} bytes",
+        parameter.label, parameter.target_bytes));
+  }
+  // A vector type such as float4 is loaded whole, and a misaligned load ruins the CUDA context.
+  const std::size_t alignment = wanted.kind != 'V' && std::has_single_bit(parameter.target_bytes)
+                                    ? std::min<std::size_t>(parameter.target_bytes, 16)
+                                    : 1;
+  if (array.gpu != cpu_device && reinterpret_cast<std::uintptr_t>(array.data) % alignment != 0) {
+    throw InputError(fmt::format("{} does not start at a multiple of {} bytes, as its type must",
+                                 parameter.label, alignment));
   }
   if (!array.is_dense()) {
     throw InputError(

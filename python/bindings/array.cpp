@@ -11,7 +11,9 @@
 namespace tilewright::bindings {
 namespace {
 
-nb::handle libraries;  // It is never released, because it must outlast every call.
+// These are never released, because they must outlast every call.
+nb::handle libraries;
+nb::handle array_types;
 
 char kind_of(const nb::dlpack::dtype& type) {
   using Code = nb::dlpack::dtype_code;
@@ -52,7 +54,12 @@ int gpu_of(int device_type, int device_id) {
 
 }  // namespace
 
-void set_libraries(nb::handle by_type) { libraries = by_type.inc_ref(); }
+void set_libraries(nb::handle by_type, nb::handle is_array_by_type) {
+  libraries = by_type.inc_ref();
+  array_types = is_array_by_type.inc_ref();
+}
+
+bool is_array(nb::handle object) { return nb::object(array_types[object.type()]).is(Py_True); }
 
 Array::Array(nb::handle object) : library(libraries[object.type()]), owner_(nb::borrow(object)) {
   static const nb::handle describe = PyUnicode_InternFromString("describe");

@@ -43,7 +43,10 @@ struct Array {
   nb::ndarray<nb::ro> tensor_;
 };
 
-/// `libraries[type(array)]` must give the array's library.
-void set_libraries(nb::handle libraries);
+/// `libraries[type(array)]` must give the array's library, and `array_types[type(x)]` a bool.
+void set_libraries(nb::handle libraries, nb::handle array_types);
+
+/// NumPy's scalars support DLPack too, but are no arrays.
+bool is_array(nb::handle object);
 
 }  // namespace tilewright::bindings

@@ -41,9 +41,19 @@ void permute(Context& context, const Array& in, const Array& out, std::vector<in
   });
 }
 
+/// For the checks of a callable, which may have used any stream.
+Device& idle_device(Context& context) {
+  Device& device = detail::Runtime::of(context).device();
+  run_interruptibly([&] {
+    const DeviceScope scope(device.info());
+    device.synchronize();
+  });
+  return device;
+}
+
 /// The two have one shape and type. It returns when the copy is done.
 void copy(Context& context, const Array& in, const Array& out) {
-  Device& device = detail::Runtime::of(context).device();
+  Device& device = idle_device(context);
   const bool is_plain = in.is_dense() && out.is_dense();
   if (!is_plain) {
     std::vector<int> same_order(in.shape.size());
@@ -58,12 +68,14 @@ void copy(Context& context, const Array& in, const Array& out) {
   });
 }
 
-/// Sets every byte of a dense array to 0xff, which is a NaN in each floating-point type.
-void poison(Context& context, const Array& array) {
-  Device& device = detail::Runtime::of(context).device();
+/// Sets every byte of a dense array, and returns when that is done.
+void fill(Context& context, const Array& array, unsigned char byte) {
+  Device& device = idle_device(context);
   run_on({&array}, [&](OptionalStream callers) {
     const DeviceScope scope(device.info());
-    device.callers_stream(callers.value_or(nullptr)).fill(array.data, 0xff, array.bytes());
+    Stream& stream = device.callers_stream(callers.value_or(nullptr));
+    stream.fill(array.data, byte, array.bytes());
+    stream.synchronize();
   });
 }
 
@@ -115,7 +127,7 @@ nb::ndarray<nb::numpy, std::uint8_t> pinned_bytes(Context& context, std::size_t 
 void bind_builtins(nb::module_& module) {
   module.def("permute", &permute);
   module.def("copy", &copy);
-  module.def("poison", &poison);
+  module.def("fill", &fill);
   module.def("gemm", &gemm);
   module.def("pinned_bytes", &pinned_bytes);
   module.def("is_matrix", [](const Array& array) { return StoredMatrix::of(array).has_value(); });

@@ -1,5 +1,7 @@
 #include "python/bindings/call.hpp"
 
+#include <unistd.h>
+
 #include "device/capture.hpp"
 #include "device/cuda_check.hpp"
 #include "device/device_scope.hpp"
@@ -54,6 +56,16 @@ void CallersStream::run(const std::function<void(OptionalStream)>& work) const {
   await(gpu_, stream);
 }
 
+// Before version 3.14, an exiting Python ends any thread that asks for the GIL by unwinding its
+// stack, which aborts the process if it starts in a destructor. So the thread sleeps here instead.
+ReleasedGil::~ReleasedGil() {
+  try {
+    PyEval_RestoreThread(state_);
+  } catch (...) {
+    while (true) pause();
+  }
+}
+
 void run_interruptibly(const std::function<void()>& work) {
   Stopwatch unchecked;
   const InterruptScope scope([&] {
@@ -64,7 +76,7 @@ void run_interruptibly(const std::function<void()>& work) {
     return false;
   });
   try {
-    const nb::gil_scoped_release released;
+    const ReleasedGil released;
     work();
   } catch (const Interrupted&) {
     nb::python_error cause = std::move(cause_of_interrupt.value());

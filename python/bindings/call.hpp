@@ -34,6 +34,18 @@ class CallersStream {
   std::pair<nb::handle, int> last_asked_;             ///< A library and a GPU.
 };
 
+/// Like nanobind's gil_scoped_release, but safe in a daemon thread while Python exits.
+class ReleasedGil {
+ public:
+  ReleasedGil() = default;
+  ReleasedGil(const ReleasedGil&) = delete;
+  ReleasedGil& operator=(const ReleasedGil&) = delete;
+  ~ReleasedGil();
+
+ private:
+  PyThreadState* state_ = PyEval_SaveThread();
+};
+
 /// Releases the GIL for `work`. Python's signal handlers run between its steps, and what they
 /// raise, or what `interrupt_with` was given, stops it and is raised here.
 void run_interruptibly(const std::function<void()>& work);

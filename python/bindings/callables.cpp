@@ -93,6 +93,7 @@ Buffer buffer_of(const Array& array, Buffer::Use use) {
 nb::dict tune(Context& context, nb::handle job, const std::vector<const Array*>& inputs,
               const std::vector<const Array*>& outputs, const std::vector<const Array*>& in_outs,
               nb::handle reference, nb::handle collect, const TuneOptions& options,
+              const std::vector<std::pair<double, double>>& tolerances,
               const nb::callable& progress) {
   CallableSpec spec = spec_of(job);
   for (const Array* const array : outputs)
@@ -103,8 +104,11 @@ nb::dict tune(Context& context, nb::handle job, const std::vector<const Array*>&
     spec.buffers.push_back(buffer_of(*array, Buffer::Use::input));
   spec.reference = on_any_stream(reference);
   spec.collect = rejected_if_it_fails(collect);
+  std::vector<BufferTolerance> own;
+  own.reserve(tolerances.size());
+  for (const auto& [relative, absolute] : tolerances) own.push_back({relative, absolute});
   return run_tuning(context, CallableOperation(spec), progress, [&](const Progress& shown) {
-    return tune_callable(context, spec, options, shown);
+    return tune_callable(context, spec, options, shown, own);
   });
 }
 
@@ -120,7 +124,7 @@ Parameters stored_winner(Context& context, nb::handle job) {
 void bind_callables(nb::module_& module) {
   const nb::arg any = nb::arg();
   module.def("measure", &measure, any, any, nb::arg().none(), any, any, any);
-  module.def("tune_callable", &tune, any, any, any, any, any, nb::arg().none(), any, any, any);
+  module.def("tune_callable", &tune, any, any, any, any, any, nb::arg().none(), any, any, any, any);
   module.def("tuned_parameters", &stored_winner);
 }
 

@@ -8,17 +8,8 @@
 #include "tilewright/error.hpp"
 
 namespace tilewright::bindings {
-namespace {
 
-bool is_array(nb::handle argument) {
-  static const nb::handle dlpack = PyUnicode_InternFromString("__dlpack__");
-  return !PyFloat_Check(argument.ptr()) && !PyLong_Check(argument.ptr()) &&
-         nb::hasattr(argument.type(), dlpack);
-}
-
-}  // namespace
-
-Call::Call(const nb::tuple& arguments, const Shape& size, const std::vector<std::size_t>& varying) {
+Call::Call(const nb::tuple& arguments, const Shape& size, const KeyRules& rules) {
   arrays.reserve(arguments.size());
   key.reserve(arguments.size() + size.size() + 2);
   std::int64_t longest = 0;
@@ -31,14 +22,17 @@ Call::Call(const nb::tuple& arguments, const Shape& size, const std::vector<std:
       longest = std::max(longest, array.elements());
       part = array.element_bytes << 8 | array.kind;
     } else {
-      if (PyIndex_Check(argument.ptr()) != 0 && std::ranges::count(varying, arrays.size()) == 0)
-        nb::try_cast(argument, part);
+      if (PyIndex_Check(argument.ptr()) != 0 &&
+          std::ranges::count(rules.varying, arrays.size()) == 0) {
+        part = static_cast<std::int64_t>(PyLong_AsUnsignedLongLongMask(argument.ptr()));
+        PyErr_Clear();  // What is no integer after all is refused when it is packed.
+      }
       arrays.emplace_back();
     }
     key.push_back(part);
   }
   key.push_back(stream.gpu());
-  key.push_back(longest);
+  if (rules.size_is_longest_array) key.push_back(longest);
   for (const std::int64_t side : size) key.push_back(side);
 }
 

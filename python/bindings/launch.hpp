@@ -22,11 +22,16 @@ struct Loaded {
   std::mutex one_caller;
 };
 
+/// What a kernel's configuration depends on, beside its arrays' types and its integers.
+struct KeyRules {
+  std::vector<std::size_t> varying;  ///< The positions of integers that do not count.
+  bool size_is_longest_array = false;
+};
+
 /// A call's arrays, and all that its configuration and its geometry may depend on.
 struct Call {
-  /// `size` has the problem's sides, if they are no arguments. The integers at the `varying`
-  /// positions do not count.
-  Call(const nb::tuple& arguments, const Shape& size, const std::vector<std::size_t>& varying);
+  /// `size` has the problem's sides, if they are no arguments.
+  Call(const nb::tuple& arguments, const Shape& size, const KeyRules& rules);
 
   std::vector<std::optional<Array>> arrays;  ///< For each argument.
   bool has_host_arrays = false;

@@ -45,11 +45,12 @@ void set_constant(Loaded& loaded, const std::string& name, const Array& values) 
 
 class Launcher {
  public:
-  explicit Launcher(std::vector<std::size_t> varying) : varying_(std::move(varying)) {}
+  Launcher(std::vector<std::size_t> varying, bool size_is_longest_array)
+      : rules_{std::move(varying), size_is_longest_array} {}
 
   /// Returns false, and does nothing, if nothing is loaded for such a call.
   bool launch(const nb::tuple& arguments, const Shape& size, std::size_t memory_limit) {
-    const Call call(arguments, size, varying_);
+    const Call call(arguments, size, rules_);
     const std::shared_ptr<Loaded> loaded = find(call);
     if (!loaded) return false;
     Packed packed(*loaded, arguments, call);
@@ -62,7 +63,7 @@ class Launcher {
       });
       return true;
     }
-    const nb::gil_scoped_release released;
+    const ReleasedGil released;
     call.stream.run([&](OptionalStream stream) {
       const std::scoped_lock lock(loaded->one_caller);
       const DeviceScope scope(loaded->device->info());
@@ -77,7 +78,7 @@ class Launcher {
   void load(const nb::tuple& arguments, const Shape& size, Context& context,
             const std::string& document, const std::vector<std::string>& labels,
             const std::map<std::string, const Array*>& constants) {
-    const Call call(arguments, size, varying_);
+    const Call call(arguments, size, rules_);
     const DeviceInfo& gpu = detail::Runtime::of(context).device().info();
     const auto loaded = std::make_shared<Loaded>();
     bool is_captured = false;
@@ -104,7 +105,7 @@ class Launcher {
 
   std::optional<decltype(Config::values)> config(const nb::tuple& arguments,
                                                  const Shape& size) const {
-    const std::shared_ptr<Loaded> loaded = find(Call(arguments, size, varying_));
+    const std::shared_ptr<Loaded> loaded = find(Call(arguments, size, rules_));
     return loaded ? std::optional(loaded->config.values) : std::nullopt;
   }
 
@@ -114,7 +115,7 @@ class Launcher {
     return found == loaded_.end() ? nullptr : found->second.lock();
   }
 
-  std::vector<std::size_t> varying_;
+  KeyRules rules_;
   // The GIL guards these two.
   std::map<std::vector<std::int64_t>, std::weak_ptr<Loaded>> loaded_;
   std::shared_ptr<HostLaunch> on_host_;  ///< Only the latest, since it holds staging buffers.
@@ -124,7 +125,7 @@ class Launcher {
 
 void bind_launcher(nb::module_& module) {
   nb::class_<Launcher>(module, "Launcher")
-      .def(nb::init<std::vector<std::size_t>>())
+      .def(nb::init<std::vector<std::size_t>, bool>())
       .def("launch", &Launcher::launch)
       .def("load", &Launcher::load)
       .def("config", &Launcher::config);

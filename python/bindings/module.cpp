@@ -2,6 +2,7 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
+#include <omp.h>
 
 #include <array>
 
@@ -9,6 +10,7 @@
 #include "device/device_scope.hpp"
 #include "io/files.hpp"
 #include "io/folders.hpp"
+#include "io/memory_file.hpp"
 #include "io/output_path.hpp"
 #include "python/bindings/array.hpp"
 #include "python/bindings/bind.hpp"
@@ -79,6 +81,7 @@ void bind_context(nb::module_& module) {
   module.def("gpu_count", &gpu_count, without_gil);
   module.def("current_gpu", &current_gpu);
   module.def("parse_device", &parse_device);
+  module.def("stop_openmp_threads", [] { omp_pause_resource_all(omp_pause_soft); });
 }
 
 void bind_array(nb::module_& module) {
@@ -94,13 +97,17 @@ void bind_array(nb::module_& module) {
       .def_rw("writable", &Array::writable)
       .def("require_writable", &Array::require_writable);
   module.def("set_libraries", &set_libraries);
+  nb::class_<MemoryFile>(module, "MemoryFile")
+      .def("__init__",
+           [](MemoryFile* self, const Array& dense) {
+             new (self) MemoryFile({static_cast<const char*>(dense.data), dense.bytes()});
+           })
+      .def_prop_ro("path", &MemoryFile::path);
 }
 
 void bind_options(nb::module_& module) {
   nb::class_<TuneOptions>(module, "TuneOptions")
       .def(nb::init())
-      .def_rw("absolute_tolerance", &TuneOptions::absolute_tolerance)
-      .def_rw("relative_tolerance", &TuneOptions::relative_tolerance)
       .def_rw("max_evaluations", &TuneOptions::max_evaluations)
       .def_rw("time_budget", &TuneOptions::time_budget)
       .def_rw("timeout", &TuneOptions::timeout)

@@ -45,7 +45,8 @@ def benchmark(
     """
     context = context_on(choose_device(device))
     seconds = parse_seconds(time_budget) or float("inf")
-    timed = _core.measure(context, lambda: finish(function()), reset, noise, seconds, warm_cache)
+    is_warm = bool(warm_cache)
+    timed = _core.measure(context, lambda: finish(function()), reset, noise, seconds, is_warm)
     return Measurement(**timed)
 
 
@@ -93,7 +94,8 @@ def tune(
     no worker process here, so nothing ends a run that hangs.
 
     Args:
-        function: It returns its results, as an array or a tuple of them, or writes to `outputs`.
+        function: It writes to `outputs` and `in_out`. If neither is given, it returns its results,
+            as an array or a tuple of them.
         params: The values of each of its keywords. The first of each is the default.
         reference: The right results, for `outputs` and then `in_out`, or a callable that returns
             or writes them. Without one the default configuration gives them, unless more
@@ -103,7 +105,7 @@ def tune(
         inputs: Arrays that must come back unchanged. All three kinds get their contents back.
         conditions: Expressions of the parameters, or functions of a dict of them, that must hold.
         rtol, atol: A number passes if `|error| <= atol + rtol * |expected|`. By default `rtol`
-            follows the type, and `atol` is `rtol` times the outputs' median magnitude.
+            follows the type, and `atol` is `rtol` times each output's median magnitude.
         unchecked: Compare no results. The winner is marked so.
         time_budget: In seconds, or as in "30s".
         max_evaluations: With either budget, the search is guided by what it has seen.
@@ -119,7 +121,7 @@ def tune(
     """
     job = Job(function, params, conditions, name, size, version)
     options = options_for(time_budget, max_evaluations)
-    options.unchecked = unchecked
+    options.unchecked = bool(unchecked)
     written, updated = buffers_of(outputs, "outputs"), buffers_of(in_out, "in_out")
     read = buffers_of(inputs, "inputs")
     listed = written + updated + read
@@ -138,13 +140,10 @@ def tune(
             expected = _results_of_default(job, checked, listed)
         else:
             expected = _expected(reference, checked, listed)
-        reals = [both for one in expected if any(both := tolerances(one, rtol, atol))] or [(0, 0)]
-        options.relative_tolerance = max(relative for relative, _ in reals)
-        options.absolute_tolerance = min(absolute for _, absolute in reals)
         # The journal knows a check by its inputs, so the right results must count among them.
         digest = hashlib.sha256()
         for one in expected:
-            digest.update(bytes_of(one))
+            digest.update(bytes_of(one).data)
         read = [*read, Operand(np.frombuffer(digest.digest(), np.uint8).copy())]
 
     def write_expected() -> None:
@@ -161,6 +160,7 @@ def tune(
             None if reference is None or unchecked else write_expected,
             returned.collect if returned else job.latest.clear,
             options,
+            [tolerances(one, rtol, atol) for one in expected],
             show,
         )
     job.before_each_configuration = None  # It closes a cycle, which would keep the arrays alive.

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import functools
 import numbers
+import os
 import threading
 from collections.abc import Iterable
+from datetime import timedelta
 
 from . import _core
 from ._errors import InputError
 
 Device = int | str | None
 Bytes = int | str | None
-Seconds = float | str | None
+Seconds = float | str | timedelta | None
 
 
 def gpu_count() -> int:
@@ -32,6 +34,8 @@ def parse_seconds(time: Seconds) -> float:
     """Gives 0 for no limit."""
     if time is None:
         return 0
+    if isinstance(time, timedelta):
+        time = time.total_seconds()
     seconds = float(time) if isinstance(time, numbers.Real) else _core.parse_seconds(str(time))
     if not seconds > 0:
         raise InputError(f"a time of {time} is too short: give one above 0")
@@ -61,6 +65,17 @@ class _Contexts(threading.local):
 
 
 _contexts = _Contexts()
+_inherited: list[object] = []
+
+
+def _forget_contexts() -> None:
+    """A forked child lacks their threads, so it can neither use nor destroy them."""
+    _inherited.append((_contexts.unlimited, _contexts.limited))
+    _contexts.unlimited, _contexts.limited = {}, {}
+
+
+# OpenMP would wait for ever for the parent's threads too. Both processes start new ones.
+os.register_at_fork(before=_core.stop_openmp_threads, after_in_child=_forget_contexts)
 
 
 def context_on(device: int, memory_limit: Bytes = None) -> _core.Context:

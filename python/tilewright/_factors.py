@@ -9,6 +9,7 @@ import numpy as np
 from . import _core
 from ._contexts import Bytes, Device
 from ._errors import InputError
+from ._memory_maps import require_apart_in_files
 from ._operands import Operand, context_for, laid_out, written_as
 
 _SPARSE_ENTRY = np.dtype([("row", "i8"), ("col", "i8"), ("value", "f8")])
@@ -42,7 +43,7 @@ class Factors:
 
     def __init__(self, matrix: Any, *, allow_inaccurate: bool = False) -> None:
         entries = _entries_of(matrix)
-        self._factors = _core.factor(matrix.shape[0], entries, None, allow_inaccurate)
+        self._factors = _core.factor(matrix.shape[0], entries, None, bool(allow_inaccurate))
 
     @classmethod
     def from_triangles(cls, lower: Any, upper: Any, *, allow_inaccurate: bool = False) -> Factors:
@@ -51,7 +52,7 @@ class Factors:
         if lower.shape != upper.shape:
             raise InputError(f"L has the shape {lower.shape}, and U has {upper.shape}")
         self = cls.__new__(cls)
-        self._factors = _core.factor(lower.shape[0], *triangles, allow_inaccurate)
+        self._factors = _core.factor(lower.shape[0], *triangles, bool(allow_inaccurate))
         return self
 
     @property
@@ -78,6 +79,7 @@ class Factors:
         if sides.dtype != np.float64:
             raise InputError(f"b is of {sides.dtype}: convert it to float64")
         result = sides.result(out, sides.shape)
+        require_apart_in_files(result, sides)
         context = context_for([sides, result], device, memory_limit)
         sides = laid_out(sides, _core.is_row_major)
         with written_as(result, _core.is_row_major) as x:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dis
 import enum
 import functools
 import hashlib
@@ -131,9 +132,21 @@ class Fingerprint:
         # A decorator's wrapper has the module name of what it wraps, but its own globals.
         if package := _installed_package(function.__globals__.get("__name__")):
             return self._note(package, function.__qualname__)
+        for code in codes:
+            self._visit_imports(code, names)
         used = {name: function.__globals__[name] for name in names if name in function.__globals__}
         code_and_defaults = function.__code__, function.__defaults__, function.__kwdefaults__
-        return self._follow(*code_and_defaults, used, names=names)
+        return self._follow(*code_and_defaults, used, vars(function), names=names)
+
+    def _visit_imports(self, code: types.CodeType, names: tuple[str, ...]) -> None:
+        """Those in a function's body, whose modules are not among its globals."""
+        for instruction in dis.get_instructions(code):
+            if instruction.opname != "IMPORT_NAME":
+                continue
+            if module := sys.modules.get(instruction.argval):
+                self._follow(module, names=names)
+            else:
+                self.unknown = self.unknown or "module that it imports itself"
 
     def _visit_object(self, value: Any) -> None:
         owner = _installed_package(type(value).__module__)

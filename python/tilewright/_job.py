@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import functools
 import itertools
+import math
 import operator
 import re
+import sys
 import uuid
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -17,12 +19,13 @@ from ._tuning import Params, listed
 
 Condition = str | Callable[[Record], object]
 
+_MATH = {name: getattr(math, name) for name in ("ceil", "floor", "log2", "sqrt")} | {"math": math}
+
 
 def finish(result: Any) -> Any:
     """JAX may start its work after a call has returned, so its arrays are waited for."""
-    for part in result if isinstance(result, (tuple, list)) else [result]:
-        if hasattr(part, "block_until_ready"):
-            part.block_until_ready()
+    if result is not None and (jax := sys.modules.get("jax")):
+        jax.block_until_ready(result)
     return result
 
 
@@ -37,7 +40,7 @@ def _as_function(condition: Condition) -> Callable[[Record], object]:
     if callable(condition):
         return condition
     code = compile(condition.strip(), "a condition", "eval")
-    return lambda config: eval(code, dict(config))
+    return lambda config: eval(code, _MATH | config)
 
 
 def _name_of(function: object) -> str:

@@ -6,6 +6,9 @@ import json
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from . import _core, _t1
 from ._call import Call
 from ._contexts import Bytes, Device, Seconds, choose_device, context_on, parse_bytes, parse_seconds
@@ -80,10 +83,10 @@ class Kernel:
         spec.set_conditions(conditions)
         spec.set_work(flops, bytes)
         spec.streaming = Streaming(split, reduce, split_grid)
-        self._constants = {key: on_host(values) for key, values in (constants or {}).items()}
+        self._constants = {key: _constant(key, values) for key, values in (constants or {}).items()}
         self._computes_size = callable(size)
         self._varying = spec.positions_of_varying(varying)
-        self._launcher = _core.Launcher(self._varying)
+        self._launcher = _core.Launcher(self._varying, self._spec.size_is_longest_array())
 
     @property
     def name(self) -> str:
@@ -173,7 +176,7 @@ class Kernel:
             raise InputError(f"{self.name} can write to no array, so it needs unchecked=True")
         if not expected and (rtol, atol) != (None, None):
             raise InputError("rtol and atol are for a reference: give one, or leave them out")
-        kernel["Unchecked"] = unchecked
+        kernel["Unchecked"] = bool(unchecked)
 
         with _t1.Files() as files, showing(progress, self.name) as show:
             call.with_data(declared, kernel["ProblemSize"], files)
@@ -193,7 +196,9 @@ class Kernel:
                 filled = [declared[i] for i in outputs if "DataSource" in declared[i]]
                 outcome = _poisoned_if_vacuous(run, filled)
             finally:
-                self._launcher = _core.Launcher(self._varying)  # The store has changed.
+                self._launcher = _core.Launcher(
+                    self._varying, self._spec.size_is_longest_array()
+                )  # The store has changed.
         return TuneResult(self.name, outcome, self._spec.values_of)
 
     def _describe(
@@ -223,6 +228,13 @@ class Kernel:
 
     def __repr__(self) -> str:
         return f"<tilewright.Kernel {self.name} with {self._spec.params}>"
+
+
+def _constant(name: str, values: Any) -> NDArray[Any]:
+    # Its bytes are copied as they are, and Python's own numbers would all have 64 bits.
+    if not is_array(values) and not isinstance(values, np.generic):
+        raise InputError(f"the constant {name} needs an array of its own type, as np.float32([1])")
+    return on_host(values)
 
 
 def _labels(names: Sequence[str]) -> list[str]:

@@ -214,9 +214,16 @@ class _Libraries(dict[type, Library]):
         return library
 
 
+class _ArrayTypes(dict[type, bool]):
+    def __missing__(self, cls: type) -> bool:
+        self[cls] = hasattr(cls, "__dlpack__") and not issubclass(cls, np.generic)
+        return self[cls]
+
+
 LIBRARIES = _Libraries()
-_core.set_libraries(LIBRARIES)
+_ARRAY_TYPES = _ArrayTypes()
+_core.set_libraries(LIBRARIES, _ARRAY_TYPES)
 
 
 def is_array(value: object) -> bool:
-    return hasattr(type(value), "__dlpack__")
+    return _ARRAY_TYPES[type(value)]

@@ -14,6 +14,8 @@ from ._contexts import Bytes, Device, choose_device, context_on
 from ._errors import InputError
 from ._libraries import LIBRARIES
 
+NAN_BYTE = 0xFF  # A run of these is a NaN in every floating-point type.
+
 
 class Operand:
     """An array with its library, and with its memory as the bindings take it."""
@@ -70,9 +72,12 @@ class Operand:
         is_ready = isinstance(self.array, np.ndarray) and self.memory.is_dense
         return np.asarray(self.array) if is_ready else self.to_host()
 
-    def poison(self) -> None:
-        """Fills a dense array with NaN bytes."""
-        _core.poison(context_on(self.memory.gpu), self.memory)
+    def poison(self, byte: int = NAN_BYTE) -> None:
+        """Sets every byte of its elements."""
+        dense = self if self.memory.is_dense else self.new(self.shape)
+        _core.fill(context_on(self.memory.gpu), dense.memory, byte)
+        if dense is not self:
+            dense.copy_to(self)
 
 
 def context_for(operands: list[Operand], device: Device, limit: Bytes = None) -> _core.Context:

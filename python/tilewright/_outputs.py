@@ -13,7 +13,7 @@ import numpy as np
 from ._errors import Error, InputError
 from ._job import Job, finish, reason_of
 from ._libraries import is_array
-from ._operands import Operand
+from ._operands import NAN_BYTE, Operand
 from ._tuning import bytes_of
 
 
@@ -68,7 +68,7 @@ def _written_by(job: Job, config: dict[str, Any], arrays: list[Operand]) -> list
         for array in arrays:
             array.poison()
         finish(job.function(**config))
-        return [one for one in arrays if np.min(bytes_of(one.to_host()), initial=255) < 255]
+        return [one for one in arrays if np.any(bytes_of(one.to_host()) != NAN_BYTE)]
 
 
 class Returned:
@@ -89,8 +89,9 @@ class Returned:
         # While the first results are alive, only an array that it reuses can have their address.
         again = {Operand(one).memory.address for one in arrays_in(job.function(**config))}
         reused = again - {one.memory.address for one in listed}
-        kept = [one for one in first if one.memory.address in reused and one.memory.is_dense]
-        self.reused = _written_by(job, config, [one for one in kept if one.memory.writable])
+        kept = [one for one in first if one.memory.address in reused and one.memory.writable]
+        self.reused = _written_by(job, config, kept)
+        self._collections = 0
 
     def collect(self) -> str | None:
         """Returns what is wrong with the latest result, if anything."""
@@ -102,9 +103,15 @@ class Returned:
             return f"it returned {', '.join(found) or 'no array'}, and not {', '.join(wanted)}"
         for result, output in zip(results, self.outputs, strict=True):
             result.copy_to(output)
+        self._collections += 1
         for array in self.reused:
-            array.poison()
+            self._poison(array)
         return None
+
+    def _poison(self, array: Operand) -> None:
+        # NaN bytes are the integer -1, which may be right. So integers get another byte in turn.
+        is_other = array.memory.kind in "iu" and self._collections % 2 == 1
+        array.poison(0x5A if is_other else NAN_BYTE)
 
     def poison_free_memory(self) -> None:
         """Keeps a run that skips some writes from finding an earlier answer in its new arrays.
@@ -114,4 +121,4 @@ class Returned:
         with contextlib.suppress(Exception):  # Each library has its own error for no room.
             blocks = [like.new(shape) for like, shape in self._new_arrays for _ in range(3)]
             for block in blocks:
-                block.poison()
+                self._poison(block)

@@ -120,6 +120,9 @@ class Spec:
             raise InputError(f"the expressions name {named}, and may use three arguments at most")
         return named
 
+    def size_is_longest_array(self) -> bool:
+        return not callable(self._size) and not self._sides()
+
     def meanings(self) -> dict[str, str]:
         """How T1 spells each argument that is a side of the size."""
         sides = enumerate(self._sides())

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import numbers
-import os
 import re
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -14,7 +13,6 @@ from numpy.typing import NDArray
 
 from . import _core
 from ._errors import InputError
-from ._tuning import bytes_of
 
 Json = dict[str, Any]
 Expression = int | str
@@ -93,11 +91,15 @@ def scalar_argument(
 class Files(contextlib.ExitStack):
     """Anonymous files in memory, from which a worker process reads the arguments."""
 
+    def __init__(self) -> None:
+        super().__init__()
+        self._open: list[_core.MemoryFile] = []
+        self.callback(self._open.clear)
+
     def holding(self, contents: NDArray[Any] | bytes) -> Json:
-        file = self.enter_context(os.fdopen(os.memfd_create("tilewright"), "wb"))
-        file.write(contents if isinstance(contents, bytes) else bytes_of(contents))
-        file.flush()
-        return {"FillType": "BinaryRaw", "DataSource": f"/proc/{os.getpid()}/fd/{file.fileno()}"}
+        array = np.frombuffer(contents, np.uint8) if isinstance(contents, bytes) else contents
+        self._open.append(_core.MemoryFile(_core.Array(array)))
+        return {"FillType": "BinaryRaw", "DataSource": self._open[-1].path}
 
 
 def only_at(size: Sequence[int], elements: int) -> str:

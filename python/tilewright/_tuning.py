@@ -106,6 +106,6 @@ def tolerances(
     return relative, relative * float(np.median(sizes)) if sizes.size else 0
 
 
-def bytes_of(array: NDArray[Any]) -> memoryview:
+def bytes_of(array: NDArray[Any]) -> NDArray[np.uint8]:
     """Of a dense array, whatever its type."""
-    return array.reshape(-1).view(np.uint8).data
+    return array.reshape(-1).view(np.uint8)

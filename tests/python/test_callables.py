@@ -4,7 +4,9 @@ import functools
 import html
 import itertools
 import os
+import sys
 import time
+import types
 
 import numpy as np
 import pytest
@@ -121,6 +123,64 @@ def test_an_earlier_answer_does_not_hide_skipped_writes(mutable_arrays, style):
     assert np.array_equal(mutable_arrays.read(y), 2 * X)
 
 
+@pytest.mark.parametrize("view", [np.zeros((40, 25), order="F"), np.zeros((80, 25))[::2]])
+def test_a_reused_result_need_not_be_contiguous(view):
+    def run(works):
+        if works:
+            view[...] = X.reshape(view.shape)
+        return view
+
+    result = tune(run, {"works": [1, 0]}, X.reshape(view.shape))
+    assert statuses(result, "works") == {1: "ok", 0: "incorrect"}
+
+
+@pytest.mark.parametrize("is_listed", [True, False])
+def test_minus_one_must_be_written_too(is_listed):
+    found = np.where(X > 1.5, 7, -1).astype(np.int32)
+    out = np.empty_like(found)
+
+    def run(skips):
+        np.copyto(out, found, where=found >= (0 if skips else -1))
+        return out
+
+    result = tune(run, {"skips": [0, 1]}, found, outputs=[out] if is_listed else [])
+    assert statuses(result, "skips") == {0: "ok", 1: "incorrect"}
+
+
+def test_integers_that_no_configuration_writes_may_stay():
+    out = np.zeros(100, np.int32)
+    result = tune(lambda a: out[:50].fill(-1), {"a": [1, 2]}, outputs=out)
+    assert statuses(result, "a") == {1: "ok", 2: "ok"}
+
+
+def test_each_output_has_the_tolerance_of_its_type():
+    result = tune(lambda m: (X.astype("f2"), X.astype("f8") * (1 + m / 200)), {"m": [0, 1]})
+    assert statuses(result, "m") == {0: "ok", 1: "incorrect"}
+
+
+def test_a_module_that_the_function_imports_is_part_of_its_version(monkeypatch):
+    helper = types.ModuleType("helper_of_a_test")
+    monkeypatch.setitem(sys.modules, helper.__name__, helper)
+
+    def run(a):
+        import helper_of_a_test
+
+        return X * helper_of_a_test.factors[a]
+
+    for helper.factors, status in [((2, 3), "incorrect"), ((2, 2), "ok")]:
+        assert statuses(tune(run, {"a": [0, 1]}, 2 * X), "a") == {0: "ok", 1: status}
+
+
+def test_results_of_jax_are_waited_for_wherever_they_are(jax):
+    class Pending:
+        def block_until_ready(self):
+            waits.append(self)
+
+    waits = []
+    timed = tw.benchmark(lambda: {"y": (Pending(),)}, time_budget="20ms", device="cpu")
+    assert len(waits) >= timed.samples > 0
+
+
 def test_the_arrays_get_their_contents_back():
     x, y = X.copy(), np.ones_like(X)
 
@@ -144,7 +204,7 @@ def test_16_bit_results_may_differ_by_rounding(arrays):
 def test_conditions_budgets_and_progress():
     seen = []
     space = {"a": range(1, 9), "samples": np.array([2, 3])}
-    conditions = ["a % 2 == 0", lambda p: p["a"] > p["samples"]]
+    conditions = ["ceil(a / 2) == a / 2", lambda p: p["a"] > p["samples"]]
     result = tune(
         lambda a, samples: X.sum(),
         space,

@@ -32,6 +32,8 @@ def scale(faults=(0,), **options):
         ((4096, 2.0, X), "takes 4 arguments, and 3"),
         ((4096.0, 2.0, X, Y), "must be of integers"),
         ((2**31, 2.0, X, Y), r"argument 1 \(n\) is 2147483648, and the kernel takes int32"),
+        ((np.array(4096), 2.0, X, Y), r"argument 1 \(n\) is an array"),
+        ((4096, 2.0, np.float32(1), Y), r"\(x\) is a (numpy.)?float32"),
         ((0, 2.0, X, Y), "each 1 or more"),
         ((4096, "2", X, Y), r"argument 2 \(a\) is a str"),
         ((4096, 1e60, X, Y), r"argument 2 \(a\) is 1e\+60"),
@@ -74,6 +76,7 @@ def test_a_bad_reference_is_named(reference, message):
         ({"size": "m"}, "size names m"),
         ({"varying": "n"}, "side of the size"),
         ({"conditions": "BLOCK > n"}, "configuration"),
+        ({"constants": {"table": [1.0, 2.0]}}, "needs an array of its own type"),
         ({"name": "other", "grid": 32}, "other"),
         ({"options": "--no-such-option"}, "no-such-option"),
     ],
@@ -87,6 +90,20 @@ def test_an_output_of_jax_is_held_to_the_signature(jax):
     for call in (scale(), scale().tune):
         with pytest.raises(tw.InputError, match=r"\(y\) is an array of int32"):
             call(4096, 2.0, jax.numpy.asarray(X), jax.ShapeDtypeStruct(X.shape, "int32"))
+
+
+@pytest.mark.parametrize(
+    ("points", "shift", "message"),
+    [
+        (np.zeros((4, 3)), bytes(8), "structs of 12 bytes"),
+        (np.zeros((4, 3), ">f4"), bytes(8), "big-endian"),
+        (np.zeros((4, 3), "f4"), np.float64(1), "takes floatx2"),
+    ],
+)
+def test_structs_and_vectors_take_no_other_numbers(points, shift, message):
+    source = "struct P { float x, y, z; }; __global__ void k(P* points, float2 shift) {}"
+    with pytest.raises(tw.InputError, match=message):
+        tw.Kernel(source, block=1, grid=1)(points, shift)
 
 
 def test_the_cpu_runs_no_kernel():
@@ -135,6 +152,17 @@ class TestGpuKernel:
             kernel.tune(4096, 2.0, x, y, reference=[None, None, None, 2 * X])
             assert kernel.parameters_for(4096, 2.0, x, y)["FAULT"] == 3
             assert kernel.parameters_for(4095, 2.0, x, y)["FAULT"] == elsewhere
+
+    def test_numpys_integers_choose_the_grid_too(self, cupy):
+        kernel, x, y = scale(), cupy.array(X), cupy.array(Y)
+        for n in (100, 4096):
+            kernel(np.int32(n), np.float32(2), x, y)
+        assert np.array_equal(y.get(), 2 * X)
+
+    def test_a_misaligned_vector_is_refused(self, cupy):
+        kernel = tw.Kernel("__global__ void k(float4* x) { *x = {}; }", block=1, grid=1)
+        with pytest.raises(tw.InputError, match="multiple of 16 bytes"):
+            kernel(cupy.ones(8, "f4")[1:5])
 
     def test_a_reference_may_write_in_place(self):
         def reference(n, a, x, y):

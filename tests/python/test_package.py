@@ -34,6 +34,33 @@ assert not {"torch", "cupy", "jax", "scipy"} & set(sys.modules)
     assert python("-c", code, CUDA_VISIBLE_DEVICES="") == "CPU 3.0"
 
 
+def test_a_forked_child_can_work_too():
+    code = """
+import multiprocessing, numpy, tilewright as tw
+def work(limit):
+    return tw.transpose(numpy.ones((1000, 900)), memory_limit=limit).shape
+limits = [None, "1MiB"]
+[work(limit) for limit in limits]
+with multiprocessing.get_context("fork").Pool(1) as pool:
+    print(pool.map_async(work, limits).get(60))
+"""
+    assert python("-c", code, CUDA_VISIBLE_DEVICES="") == "[(900, 1000), (900, 1000)]"
+
+
+def test_python_may_exit_while_a_daemon_thread_is_in_a_call():
+    code = """
+import threading, numpy, tilewright as tw
+a, started = numpy.ones((200, 200)), threading.Event()
+def work():
+    while True:
+        tw.gemm(a, a)
+        started.set()
+threading.Thread(target=work, daemon=True).start()
+print(started.wait(60))
+"""
+    assert python("-c", code, CUDA_VISIBLE_DEVICES="") == "True"
+
+
 def test_the_stub_has_exactly_the_bindings_names():
     def public(names):
         return {name for name in names if not name.startswith("_")}

@@ -14,6 +14,16 @@ def test_a_result_is_of_the_inputs_kind_and_device(arrays, rng, dtype):
     assert np.array_equal(arrays.read(result), values.transpose(2, 0, 1))
 
 
+def test_two_maps_of_one_file_must_not_overlap(tmp_path, rng):
+    values = rng.random((2, 50, 50))
+    np.save(tmp_path / "a.npy", values)
+    a, out = (np.load(tmp_path / "a.npy", mmap_mode=mode) for mode in ("r", "r+"))
+    with pytest.raises(tw.InputError, match="both map"):
+        tw.transpose(np.asarray(a)[1, ::-1], out=out[1])
+    tw.transpose(a[0], out=out[1])
+    assert np.array_equal(a, [values[0], values[0].T])
+
+
 def test_views_are_read_and_written_in_place(mutable_arrays, rng):
     values = rng.random((40, 50, 6), np.float32)
     whole = mutable_arrays.make(np.zeros((9, 60, 40), np.float32))

@@ -18,6 +18,13 @@ namespace {
 using Use = Buffer::Use;
 using Bytes = std::vector<std::byte>;
 
+constexpr std::byte nan_byte{0xff};
+constexpr std::byte other_byte{0x5a};
+
+bool is_real(const detail::Bytes& type) {
+  return std::string_view("fBEF").find(type.kind) != std::string_view::npos;
+}
+
 // The vectors' own == compares std::byte one at a time.
 bool same_bytes(const Bytes& one, const Bytes& other) {
   return std::memcmp(one.data(), other.data(), one.size()) == 0;
@@ -27,7 +34,7 @@ bool same_bytes(const Bytes& one, const Bytes& other) {
 template <class Load>
 std::optional<std::string> first_beyond_tolerance(const Bytes& actual, const Bytes& expected,
                                                   std::size_t number_bytes, const Load& load,
-                                                  const TuneOptions& options) {
+                                                  const BufferTolerance& tolerance) {
   const std::byte* const found_at = actual.data();
   const std::byte* const wanted_at = expected.data();
   const std::size_t count = actual.size() / number_bytes;
@@ -37,8 +44,7 @@ std::optional<std::string> first_beyond_tolerance(const Bytes& actual, const Byt
   for (std::size_t i = 0; i < count; ++i) {
     const double found = load(found_at + i * number_bytes);
     const double wanted = load(wanted_at + i * number_bytes);
-    const double allowed =
-        options.absolute_tolerance + options.relative_tolerance * std::abs(wanted);
+    const double allowed = tolerance.absolute + tolerance.relative * std::abs(wanted);
     const bool passes = std::isfinite(wanted)
                             ? std::abs(found - wanted) <= allowed
                             : found == wanted || (std::isnan(found) && std::isnan(wanted));
@@ -57,17 +63,16 @@ Real load_as(const std::byte* from) {
 }
 
 std::optional<std::string> difference(const detail::Bytes& type, const Bytes& actual,
-                                      const Bytes& expected, const TuneOptions& options) {
+                                      const Bytes& expected, const BufferTolerance& tolerance) {
   if (same_bytes(actual, expected)) return std::nullopt;
   const auto compare = [&](const auto& load) {
-    return first_beyond_tolerance(actual, expected, type.element_bytes, load, options);
+    return first_beyond_tolerance(actual, expected, type.element_bytes, load, tolerance);
   };
   if (type.kind == 'f' && type.element_bytes == sizeof(float))
     return compare([](const std::byte* from) { return load_as<float>(from); });
   if (type.kind == 'f' && type.element_bytes == sizeof(double))
     return compare([](const std::byte* from) { return load_as<double>(from); });
-  if (std::string_view("fBEF").find(type.kind) != std::string_view::npos &&
-      type.element_bytes <= 2) {
+  if (is_real(type) && type.element_bytes <= 2) {
     const NumberType narrow = {'f', static_cast<int>(type.element_bytes), 1,
                                static_cast<NumberType::Format>(type.kind == 'f' ? 0 : type.kind)};
     return compare([&](const std::byte* from) { return static_cast<float>(narrow.load(from)); });
@@ -79,23 +84,27 @@ std::optional<std::string> difference(const detail::Bytes& type, const Bytes& ac
 
 }  // namespace
 
-CallableBuffers::CallableBuffers(std::vector<Buffer> buffers, const TuneOptions& options,
+CallableBuffers::CallableBuffers(std::vector<Buffer> buffers,
+                                 std::vector<BufferTolerance> tolerances, bool unchecked,
                                  Device& device)
-    : buffers_(std::move(buffers)), options_(options), device_(device) {
+    : buffers_(std::move(buffers)),
+      tolerances_(std::move(tolerances)),
+      unchecked_(unchecked),
+      device_(device) {
   for (std::size_t i = 0; i < buffers_.size(); ++i) {
     if (buffers_[i].bytes.data == nullptr || buffers_[i].bytes.count == 0)
       throw InputError(fmt::format("buffer {} is null or empty", i));
   }
   start_ = first_ = read();
   for (std::size_t i = 0; i < buffers_.size(); ++i) {
-    if (buffers_[i].use == Use::output) std::ranges::fill(start_[i], std::byte{0xff});
+    if (buffers_[i].use == Use::output) std::ranges::fill(start_[i], nan_byte);
   }
 }
 
 std::string CallableBuffers::hash() const {
   Hash hash;
-  hash.add(fmt::format("{} {} {}", options_.absolute_tolerance, options_.relative_tolerance,
-                       options_.unchecked));
+  for (const auto& [relative, absolute] : tolerances_)
+    hash.add(fmt::format("{} {} {}", absolute, relative, unchecked_));
   for (const Bytes& one : start_) hash.add({reinterpret_cast<const char*>(one.data()), one.size()});
   return hash.hex();
 }
@@ -123,6 +132,24 @@ void CallableBuffers::write(const Contents& contents, bool inputs_too) {
   stream.synchronize();
 }
 
+void CallableBuffers::expose_skipped_writes(const Contents& expected,
+                                            const std::function<Contents()>& run_again) {
+  std::vector<std::size_t> suspects;
+  for (std::size_t i = 0; i < buffers_.size(); ++i) {
+    if (buffers_[i].use != Use::output || is_real(buffers_[i].bytes) ||
+        std::ranges::count(expected[i], nan_byte) == 0)
+      continue;
+    suspects.push_back(i);
+    std::ranges::fill(start_[i], other_byte);
+  }
+  if (suspects.empty()) return;
+  const Contents again = run_again();
+  for (const std::size_t i : suspects) {
+    for (std::size_t at = 0; at < start_[i].size(); ++at)
+      start_[i][at] = again[i][at] == nan_byte ? other_byte : nan_byte;
+  }
+}
+
 void CallableBuffers::prepare_run() { write(start_, std::exchange(inputs_changed_, false)); }
 
 // A run that threw was never checked, and may have changed an input too.
@@ -138,8 +165,8 @@ std::optional<std::string> CallableBuffers::fault_in(const Contents& actual,
     inputs_changed_ = true;
     return fmt::format("it changed its input, buffer {}", i);
   }
-  for (std::size_t i = 0; i < buffers_.size() && !options_.unchecked; ++i) {
-    if (const auto fault = difference(buffers_[i].bytes, actual[i], expected[i], options_))
+  for (std::size_t i = 0; i < buffers_.size() && !unchecked_; ++i) {
+    if (const auto fault = difference(buffers_[i].bytes, actual[i], expected[i], tolerances_[i]))
       return fmt::format("in buffer {}, {}", i, *fault);
   }
   return std::nullopt;

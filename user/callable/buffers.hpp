@@ -9,6 +9,11 @@
 
 namespace tilewright {
 
+struct BufferTolerance {
+  double relative = 0;
+  double absolute = 0;
+};
+
 /// The caller's own memory while a callable is tuned on it. Every function first waits for the
 /// whole device, since the callable may have used any stream.
 class CallableBuffers {
@@ -16,13 +21,18 @@ class CallableBuffers {
   using Contents = std::vector<std::vector<std::byte>>;  ///< For each buffer.
 
   /// Keeps a copy of the present contents on the host.
-  CallableBuffers(std::vector<Buffer> buffers, const TuneOptions& options, Device& device);
+  CallableBuffers(std::vector<Buffer> buffers, std::vector<BufferTolerance> tolerances,
+                  bool unchecked, Device& device);
 
   /// Of the inputs and the tolerances.
   std::string hash() const;
   Contents read() const;
   /// What a run starts from: the first contents, but NaN bytes in each pure output.
   const Contents& start() const { return start_; }
+
+  /// NaN bytes are the integer -1, so a run could skip writing that. Where `expected` has such
+  /// bytes, `run_again` shows whether they are written, and then they start as other bytes.
+  void expose_skipped_writes(const Contents& expected, const std::function<Contents()>& run_again);
 
   /// Writes `start` into the outputs, and into any input that `fault_in` has found changed.
   void prepare_run();
@@ -36,7 +46,8 @@ class CallableBuffers {
   void write(const Contents& contents, bool inputs_too);
 
   std::vector<Buffer> buffers_;
-  TuneOptions options_;
+  std::vector<BufferTolerance> tolerances_;  ///< For each buffer.
+  bool unchecked_;
   Device& device_;
   Contents first_;
   Contents start_;

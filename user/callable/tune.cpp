@@ -9,11 +9,12 @@
 namespace tilewright {
 
 Outcome tune_callable(Context& context, const CallableSpec& spec, const TuneOptions& options,
-                      const Progress& progress) {
+                      const Progress& progress, std::vector<BufferTolerance> tolerances) {
   Device& device = detail::Runtime::of(context).device();
   const DeviceScope scope(device.info());
   CallableOperation operation(spec);
-  CallableBuffers buffers(spec.buffers, options, device);
+  tolerances.resize(spec.buffers.size(), {options.relative_tolerance, options.absolute_tolerance});
+  CallableBuffers buffers(spec.buffers, std::move(tolerances), options.unchecked, device);
   operation.use(buffers, options.unchecked);
   Outcome outcome;
   try {

@@ -28,9 +28,11 @@ void CallableWorkload::prepare() {
   if (operation_.reference() == no_reference) return;
   const Config usual = default_config(operation_, operation_.problem(), device_.info());
   try {
-    expected_ = outputs_of(spec_.reference ? job_of(spec_.reference, device_.info()) : job(usual));
+    const Job reference = spec_.reference ? job_of(spec_.reference, device_.info()) : job(usual);
+    expected_ = outputs_of(reference);
     if (const std::optional<std::string> fault = buffers_.fault_in(expected_, expected_))
       throw Error(*fault);
+    buffers_.expose_skipped_writes(expected_, [&] { return outputs_of(reference); });
   } catch (const std::exception& error) {
     throw Error(
         fmt::format("the {} of {} failed: {}", operation_.reference(), spec_.name, error.what()));
