@@ -198,6 +198,8 @@ std::span<std::byte> GpuKernel::variable(const std::string& name) const {
     symbol = word;
     break;
   }
+  // compute-sanitizer would report a lookup that fails.
+  if (code_.find(symbol) == std::string_view::npos) return {};
   const cudaError_t status = cudaLibraryGetGlobal(&address, &bytes, library_.get(), symbol.c_str());
   if (status != cudaErrorSymbolNotFound) check(status, "finding " + name);
   if (status == cudaSuccess) return {static_cast<std::byte*>(address), bytes};

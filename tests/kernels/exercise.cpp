@@ -31,22 +31,25 @@ void exercise_gemm(const Execute& execute) {
     bool transpose_b = false;
   };
   // Those past 128 have whole tiles beside ragged ones, aligned or not.
-  const std::vector<Product> products = {{0, 3, 3, packed, 1, 0},
-                                         {1, 1, 1, packed, 1, 0},
-                                         {5, 7, 0, packed, 1, 3},
-                                         {5, 7, 0, skewed, 1, 0},
-                                         {35, 79, 19, packed, 1, 0},
-                                         {35, 79, 19, skewed, -2, 0.5},
-                                         {3, 2, 300, packed, 2, 1},
-                                         {260, 264, 52, packed, 1, 0},
-                                         {132, 132, 16, {4, 1}, 1, -1},
-                                         {260, 136, 36, packed, 1, 1, true, false},
-                                         {136, 260, 36, packed, 1, 0, false, true},
-                                         {260, 264, 36, packed, 2, 0, true, true},
-                                         {35, 79, 19, skewed, 1, 2, true, true},
-                                         // Deep enough to go round a ring, and to be cut in parts.
-                                         {136, 264, 520, packed, 1, 1},
-                                         {19, 35, 4500, skewed, 2, -1}};
+  const std::vector<Product> products = {
+      {0, 3, 3, packed, 1, 0},
+      {1, 1, 1, packed, 1, 0},
+      {5, 7, 0, packed, 1, 3},
+      {5, 7, 0, skewed, 1, 0},
+      {35, 79, 19, packed, 1, 0},
+      {35, 79, 19, skewed, -2, 0.5},
+      {3, 2, 300, packed, 2, 1},
+      {260, 264, 52, packed, 1, 0},
+      {132, 132, 16, {4, 1}, 1, -1},
+      // Rows are aligned, but a tile that ends at the edge is not.
+      {131, 131, 51, {1, 0}, 1, 0},
+      {260, 136, 36, packed, 1, 1, true, false},
+      {136, 260, 36, packed, 1, 0, false, true},
+      {260, 264, 36, packed, 2, 0, true, true},
+      {35, 79, 19, skewed, 1, 2, true, true},
+      // Deep enough to go round a ring, and to be cut in parts.
+      {136, 264, 520, packed, 1, 1},
+      {19, 35, 4500, skewed, 2, -1}};
   for (const auto& [m, n, k, layout, alpha, beta, transpose_a, transpose_b] : products) {
     const auto matrix = [at = layout](Index rows, Index cols, unsigned seed) {
       HostMatrix made(rows, cols, sizeof(Real), at.gap, at.lead);

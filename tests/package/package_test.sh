@@ -47,7 +47,7 @@ if sed "s|$build/env||g" leads | grep -F -e "$root/" -e "$build/"; then exit 1; 
 # Nor does a link in the manual.
 while IFS=: read -r page link; do
   realpath -e "$(dirname "$page")/${link#](}" >/dev/null
-done < <(grep -roE --include='*.md' '\]\([^)#:]+[)#]' prefix/share/doc | sed 's/.$//')
+done < <(grep -roE --include='*.md' '\]\([^)#: ]+[)#]' prefix/share/doc | sed 's/.$//')
 
 tilewright tune transpose --shape 3000x2000 --data pageable --memory-limit 4MiB --max-evals 2
 tilewright report

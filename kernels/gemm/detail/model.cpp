@@ -74,6 +74,12 @@ struct Launched {
     return std::max(width * bytes, in_vectors ? 16.0 : 0.0) * depth;
   }
 
+  /// Of the tiles along one side of C.
+  double ragged_share(Index side, Index tile) const {
+    if (side % tile == 0 || (kernel.moves_tiles_inside && side > tile)) return 0;
+    return 1.0 / divide_up(side, tile);
+  }
+
   double busiest_sm_cycles() const {
     const CycleCosts& costs = kernel.costs;
     const Index blocks = divide_up(down * across * parts, rates.processors);
@@ -81,8 +87,7 @@ struct Launched {
     const double area = kernel.tile_m * kernel.tile_n;
 
     // If there are ragged tiles, the busiest SM has at least one.
-    double ragged = (x.c.rows % kernel.tile_m > 0 ? 1.0 / down : 0) +
-                    (x.c.cols % kernel.tile_n > 0 ? 1.0 / across : 0);
+    double ragged = ragged_share(x.c.rows, kernel.tile_m) + ragged_share(x.c.cols, kernel.tile_n);
     if (ragged > 0) ragged = std::clamp(ragged, 1.0 / blocks, 1.0);
     const double arithmetic =
         2 * area * round_up(depth, kernel.step) / rates.flops(kernel.units, kernel.element_bytes);

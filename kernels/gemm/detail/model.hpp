@@ -44,6 +44,7 @@ struct TiledKernel {
   Index most_resident;  ///< Blocks whose registers fit an SM.
   std::size_t shared_bytes = 0;
   Index slices = 1;
+  bool moves_tiles_inside = false;  ///< Then a tile is ragged only if C is smaller than it.
 };
 
 /// For one launch, and its reduction if `block_depth`, the values of k for each block, is not 0.

@@ -10,6 +10,19 @@ struct Stage {
   TileB b;
 };
 
+/// A tile that overhangs an edge of C needs bounds checks on its loads, which slow it by up to
+/// half. So it moves back until it fits. It then overlaps its neighbour, and both store the same
+/// values there, which is harmless unless C is read. A 16-bit tile stays, since it must remain
+/// aligned.
+__device__ inline WorkTile moved_inside(WorkTile work, const GemmParams& params) {
+  if (ELEMENT_BYTES == 2 || params.beta != 0) return work;
+  const Index last_row = params.c.rows - TILE_M;
+  const Index last_col = params.c.cols - TILE_N;
+  if (last_row >= 0 && work.corner.row > last_row) work.corner.row = last_row;
+  if (last_col >= 0 && work.corner.col > last_col) work.corner.col = last_col;
+  return work;
+}
+
 /// `Warp::read(stage, k)` loads the register fragments for `Warp::depth` values of k, `multiply`
 /// adds their product to the accumulators, and `write` is the epilogue.
 template <class TileA, class TileB, class Warp>
@@ -18,7 +31,7 @@ class MultistagePipeline {
   __device__ __forceinline__ explicit MultistagePipeline(const GemmParams& params,
                                                          unsigned tile = blockIdx.x)
       : params_(params),
-        work_(TileScheduler<TILE_M, TILE_N>(params)[tile]),
+        work_(moved_inside(TileScheduler<TILE_M, TILE_N>(params)[tile], params)),
         a_(params.a, work_.corner.row, params.c.rows, work_.first_k),
         b_(params.b, work_.corner.col, params.c.cols, work_.first_k),
         unfetched_(int(work_.end_k - work_.first_k)) {}

@@ -102,7 +102,8 @@ struct MultistageVariant {
                           .step = config["depth"],
                           .threads = threads(config),
                           .most_resident = tiles.resident_blocks,
-                          .shared_bytes = geometry(config, params, bytes).shared_bytes},
+                          .shared_bytes = geometry(config, params, bytes).shared_bytes,
+                          .moves_tiles_inside = bytes > 2},
                          params, split_k_depth(tiles, params, bytes, device.processors), device);
   }
 

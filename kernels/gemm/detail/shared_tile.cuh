@@ -30,7 +30,8 @@ class AsyncTileLoader {
         stride_(matrix.stride),
         width_(end_across - first_across < SharedTile::width ? int(end_across - first_across)
                                                              : SharedTile::width),
-        aligned_(tilewright::bytes_past(matrix.data, 16) == 0 && matrix.stride % per_vector == 0) {}
+        aligned_(tilewright::bytes_past(matrix.data, 16) == 0 &&
+                 (matrix.stride | (KMajor ? 0 : first_across)) % per_vector == 0) {}
 
   __device__ bool has_whole_width() const { return width_ == SharedTile::width; }
   __device__ bool is_aligned() const { return transposes || aligned_; }

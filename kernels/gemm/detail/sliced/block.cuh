@@ -84,8 +84,8 @@ __device__ __forceinline__ void multiply_sliced(const GemmParams& params) {
   const bool partial = LAUNCHES == 2 && params.writes_sums;
   if (partial) allow_dependent_launch();
   const WorkTile work = TileScheduler<TILE_M, TILE_N>(params)[blockIdx.x];
-  OperandA a(params.a, work.corner.row, params.c.rows, work.first_k);
-  OperandB b(params.b, work.corner.col, params.c.cols, work.first_k);
+  OperandA a(params.a, work.corner.row, params.c.rows, work.first_k, params.c.cols);
+  OperandB b(params.b, work.corner.col, params.c.cols, work.first_k, params.c.rows);
   Part part(a, b);
   const int slice = threadIdx.x / layout.slice_threads();
   auto& stages = shared_memory<SlicedStage[layout.stages]>();

@@ -4,19 +4,22 @@
 #pragma once
 
 #include "kernels/gemm/detail/real.cuh"
-#include "kernels/gemm/detail/sliced/cached_copy.cuh"
+#include "kernels/gemm/detail/sliced/hinted_copy.cuh"
 #include "kernels/gemm/detail/sliced/layout.cuh"
 #include "runtime/core/alignment.cuh"
 
 constexpr auto layout = tilewright::sliced_layout(TILE_M, TILE_N, ELEMENT_BYTES, TENSOR_CORES);
 constexpr int per_vector = 16 / ELEMENT_BYTES;
+/// A smaller operand may stay in the L2 for the next call.
+constexpr Index least_streamed_bytes = 32 << 20;
 
 __device__ constexpr int at_most(int limit, Index value) {
   return value < limit ? int(value) : limit;
 }
 
 /// Width rows of A, or columns of B. `KMajor` means that k is contiguous in global memory.
-template <int Width, bool KMajor>
+/// `OtherWidth` is the tile's other side.
+template <int Width, bool KMajor, int OtherWidth>
 class Operand {
  public:
   static constexpr bool k_major = layout.is_k_major(Width, KMajor);
@@ -31,7 +34,9 @@ class Operand {
     }
   };
 
-  __device__ Operand(const Matrix& matrix, Index first_across, Index end_across, Index first_k)
+  /// `other_side` is that of C.
+  __device__ Operand(const Matrix& matrix, Index first_across, Index end_across, Index first_k,
+                     Index other_side)
       : next_(static_cast<const Element*>(matrix.data) +
               (KMajor ? first_across * matrix.stride + first_k
                       : first_k * matrix.stride + first_across)),
@@ -41,7 +46,9 @@ class Operand {
         stride_(matrix.stride),
         width_(at_most(Width, end_across - first_across)),
         aligned_(tilewright::bytes_past(next_, 16) == 0 &&
-                 (stride_ % per_vector == 0 || (KMajor && width_ == 1))) {}
+                 (stride_ % per_vector == 0 || (KMajor && width_ == 1))),
+        read_once_(aligned_ && other_side <= OtherWidth &&
+                   matrix.rows * matrix.cols >= least_streamed_bytes / ELEMENT_BYTES) {}
 
   __device__ bool is_aligned() const { return aligned_; }
 
@@ -98,12 +105,13 @@ class Operand {
   /// Every block reads the short rows of a thin operand. Past the L1, all those small requests
   /// would queue up at the same few lines of the L2.
   template <int Unit>
-  __device__ __forceinline__ static void copy_unit(Tile& tile, int row, int col,
-                                                   const Element* from,
-                                                   int bytes = Unit * ELEMENT_BYTES) {
+  __device__ __forceinline__ void copy_unit(Tile& tile, int row, int col, const Element* from,
+                                            int bytes = Unit * ELEMENT_BYTES) const {
     Element* const to = KMajor ? &tile.at(row, col) : &tile.at(col, row);
     if constexpr (Unit == per_vector && !KMajor && Width <= 16) {
       cp_async_cached(to, from, bytes);
+    } else if constexpr (Unit == per_vector && OtherWidth <= 16) {
+      cp_async_streamed(to, from, bytes, read_once_);
     } else {
       cp_async<Unit * ELEMENT_BYTES>(to, from, bytes);
     }
@@ -161,10 +169,11 @@ class Operand {
   Index stride_;
   int width_;
   bool aligned_;
+  bool read_once_;
 };
 
-using OperandA = Operand<TILE_M, !A_COLUMN_MAJOR>;
-using OperandB = Operand<TILE_N, B_COLUMN_MAJOR>;
+using OperandA = Operand<TILE_M, !A_COLUMN_MAJOR, TILE_N>;
+using OperandB = Operand<TILE_N, B_COLUMN_MAJOR, TILE_M>;
 
 struct SlicedStage {
   OperandA::Tile a;
