@@ -12,17 +12,17 @@
 
 using Word = unsigned;
 constexpr int per_word = sizeof(Word) / ELEMENT_BYTES;
+constexpr int bits = 8 * ELEMENT_BYTES;
 
 /// Gathers the same word of any output row from shared memory. Lanes whose loads would meet in a
-/// bank take their elements in rotated orders, and rotate the word back.
+/// bank take their elements in rotated orders, which the last byte permutation undoes.
 struct Gather {
-  static constexpr int bits = 8 * ELEMENT_BYTES;
-
   int offsets[per_word];
-  unsigned rotation;
+  unsigned selector;
 
-  __device__ Gather(const TileParams& params, const TileTables& tables, unsigned lane)
-      : rotation((lane >> params.rotation_shift) % per_word) {
+  __device__ Gather(const TileParams& params, const TileTables& tables, unsigned lane) {
+    const unsigned rotation = (lane >> params.rotation_shift) % per_word;
+    selector = 0x54105410U << bits / 2 * rotation >> 16;
     const unsigned last = params.out_rows.segment_length - 1;
 #pragma unroll
     for (int i = 0; i < per_word; ++i) {
@@ -32,20 +32,23 @@ struct Gather {
   }
 
   __device__ __forceinline__ Word operator()(int row) const {
-    Word word = 0;
+    Word halves[2] = {};
 #pragma unroll
     for (int i = 0; i < per_word; ++i)
-      word += Word{shared_at<Element>(row + offsets[i])} << bits * i;
-    return __funnelshift_r(word, word, -rotation * bits);
+      halves[2 * i / per_word] += Word{shared_at<Element>(row + offsets[i])} << bits * i % 16;
+    return __byte_perm(halves[0], halves[1], selector);
   }
 };
 
-/// From here on, a row's `offset` is that of its first whole word, and its `lead` counts its own
-/// elements before that.
+/// The stores are bound by integer instructions. So an output row's entry gets a form that they can
+/// use with no unpacking: `offset` is that of its first whole word, `lead` counts its own bits
+/// before that, and `length` its elements from there on, which may be negative.
 __device__ inline void start_at_whole_word(TileRow& row) {
   if (row.lead == 0) return;
+  const int elements = per_word - row.lead;
   row.offset += sizeof(Word);
-  row.lead = per_word - row.lead;
+  row.lead = elements * bits;
+  row.length -= elements;
 }
 
 /// If rows are `Skewed`, a thread gets the bytes that it lacks from the next lane, by a shuffle and
@@ -57,25 +60,28 @@ __device__ __forceinline__ void store_rows(const TileParams& params, const TileT
   const Gather gather(params, tables, walk.lane);
   const unsigned column = walk.lane * per_word;
   const bool is_halo = Skewed && threadIdx.x % warp_size == warp_size - 1;
-  const unsigned end = is_halo ? TileCorner::whole : column + per_word;
+  // These two are compared with a row's length where that lies, above its lead.
+  const int start = column << 16;
+  const int end = (is_halo ? 0x7fff : column + per_word) << 16;
   unsigned char* const to = params.out + column * ELEMENT_BYTES;
+  RowReader reader(tables.out_rows, rows, walk);
 #pragma unroll 1
   for (int done = 0; done < rows.count; done += batch * rows.rows_per_pass) {
-    TileRow row[batch];
+    PackedRow row[batch];
     Word word[batch];
-    read_batch(row, tables.out_rows, rows, walk.first_row + done);
+    reader.read(row);
     // A thread that is past the end of a row gathers from anywhere, which spares it a branch.
 #pragma unroll
     for (int k = 0; k < batch; ++k)
-      word[k] = gather(column < row[k].length ? row[k].shared : params.tile_at);
+      word[k] = gather(start < row[k].length_and_lead ? row[k].shared : params.tile_at);
 #pragma unroll
     for (int k = 0; k < batch; ++k) {
-      const unsigned lead = Skewed ? row[k].lead : 0;
       if constexpr (Skewed) {
+        // The shift uses only the lowest five bits of its count.
         const Word next = __shfl_down_sync(0xffffffff, word[k], 1);
-        word[k] = __funnelshift_r(word[k], next, lead * Gather::bits);
+        word[k] = __funnelshift_r(word[k], next, row[k].length_and_lead);
       }
-      if (lead + end <= row[k].length) *reinterpret_cast<Word*>(to + row[k].offset) = word[k];
+      if (end <= row[k].length_and_lead) *reinterpret_cast<Word*>(to + row[k].offset) = word[k];
     }
   }
 }
@@ -85,13 +91,16 @@ __device__ __forceinline__ void store_ends(const TileParams& params, const TileT
   constexpr int lanes = 2 * per_word;
   const int place = threadIdx.x % per_word;
   const bool at_end = threadIdx.x % lanes >= per_word;
+#pragma unroll 1
   for (int i = threadIdx.x / lanes; i < params.out_rows.count; i += THREADS / lanes) {
     const TileRow row = tables.out_rows[i];
-    const int in_words = (row.length - row.lead) & -per_word;
-    const int column = at_end ? row.lead + in_words + place : place;
-    if (column < row.length && (at_end ? in_words >= 0 : column < row.lead)) {
-      reinterpret_cast<Element*>(params.out + row.offset)[column - row.lead] =
-          shared_at<Element>(row.shared + tables.columns[column]);
+    const int lead = row.lead / bits;
+    const int length = static_cast<short>(row.length);
+    const int in_words = length & -per_word;
+    const int at = place + (at_end ? in_words : -lead);  // From the first whole word.
+    if (at < length && (at_end ? in_words >= 0 : at < 0)) {
+      reinterpret_cast<Element*>(params.out + row.offset)[at] =
+          shared_at<Element>(row.shared + tables.columns[lead + at]);
     }
   }
 }
@@ -113,17 +122,18 @@ __device__ __forceinline__ void store_rows(const TileParams& params, const TileT
   const RowWalk walk(rows, threadIdx.x);
   const unsigned last = rows.segment_length - 1;
   unsigned char* const to = params.out + walk.lane * ELEMENT_BYTES;
+  RowReader reader(tables.out_rows, rows, walk);
 #pragma unroll 1
-  for (int first = walk.first_row; first < rows.count; first += batch * rows.rows_per_pass) {
-    TileRow row[batch];
+  while (reader.has_more()) {
+    PackedRow row[batch];
     Word word[batch];
     bool inside[batch];
-    read_batch(row, tables.out_rows, rows, first);
+    reader.read(row);
     // A thread that is outside a row loads from anywhere, which spares it a branch.
 #pragma unroll
     for (int k = 0; k < batch; ++k) {
-      const unsigned column = walk.lane - (Skewed ? row[k].lead : 0);
-      inside[k] = column < row[k].length;
+      const unsigned column = walk.lane - (Skewed ? row[k].lead() : 0);
+      inside[k] = column < row[k].length();
       word[k] = shared_at<Word>((inside[k] ? row[k].shared : params.tile_at) +
                                 tables.columns[column < last ? column : last]);
     }

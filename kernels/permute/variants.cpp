@@ -100,7 +100,7 @@ Variant on_tiles(const std::string& name) {
   return {.name = name,
           .summary = {},
           .file = "kernels/permute/" + name + ".cuh",
-          .parameters = {{"kib", {36, 24, 48}}, {"threads", {512, 256}}},
+          .parameters = {{"kib", {36, 24, 52}}, {"threads", {512, 256}}},
           .constraint =
               [](const Config& config, int bytes) {
                 return is_whole_warps(config, bytes) && config["threads"] >= 64 &&

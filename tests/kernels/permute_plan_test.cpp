@@ -96,7 +96,8 @@ TEST(PermuteTiling, RowsSpanShortAxesUntilTheyAreLong) {
     const int bytes = element_bytes(problem.dtype);
     const TileParams tiling =
         tile_for_gpu(permute_operation().params(problem), {bytes, 256, 32 * kib, true});
-    EXPECT_GE(tiling.in_rows.length * bytes, 128) << text;
+    // Odd rows cost the output far more than the input, which gives way.
+    EXPECT_GE(tiling.in_rows.length * bytes, 64) << text;
     EXPECT_GE(tiling.out_rows.length * bytes, 128) << text;
     EXPECT_LE(tiling.shared_bytes, 40 * kib) << text;
   }
@@ -107,6 +108,20 @@ TEST(PermuteTiling, PaddingSparesBytesMostBankConflicts) {
   const KernelParams params =
       permute_operation().params(completed("permute/u8/9x4096x4096:0,2,1/device"));
   EXPECT_LE(gather_wavefronts(tile_for_gpu(params, {1, 256, 32 * kib, true}), 1), 8);
+}
+
+// In the largest tile, the first has no room for padding, and the second has rows that are just too
+// long for the block to take two at a time.
+TEST(PermuteTiling, SmallElementsGetATileThatKeepsTheThreadsBusyAndTheBanksApart) {
+  for (const char* text : {"permute/f16/128x3x7x72x48x32:0,5,1,2,3,4/device",
+                           "permute/u8/2x97x36x5x83x63:1,0,2,3,5,4/device"}) {
+    const Problem problem = completed(text);
+    const int bytes = element_bytes(problem.dtype);
+    const TileParams tiling =
+        tile_for_gpu(permute_operation().params(problem), {bytes, 512, 52 * kib, true});
+    EXPECT_LE(gather_wavefronts(tiling, bytes), 10) << text;
+    EXPECT_GE(tiling.out_rows.rows_per_pass * tiling.out_rows.lanes.value, 400U) << text;
+  }
 }
 
 TEST(PermuteTiling, BandsTakeEachTileOnceAndKeepTheInputsNeighboursClose) {

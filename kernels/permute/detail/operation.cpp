@@ -51,6 +51,17 @@ class Permute final : public MatrixOperation {
     return shape.size() > most_tensor_axes ? with_merged_axes(std::move(problem)) : problem;
   }
 
+  // Small elements have short rows unless the tile is large, so there the largest is the default.
+  std::vector<Space> spaces(const Problem& problem, const DeviceInfo& device) const override {
+    std::vector<Space> all = MatrixOperation::spaces(problem, device);
+    for (Space& space : all) {
+      if (space.variant != "packed" || element_bytes(problem.dtype) >= 4) continue;
+      std::ranges::sort(std::ranges::find(space.parameters, "kib", &Parameter::name)->values,
+                        std::greater());
+    }
+    return all;
+  }
+
   // See the same in the transposes: tiles of host data must not fill the L2.
   KernelSource source(const Variant& step, const Config& config,
                       const Problem& problem) const override {

@@ -37,18 +37,45 @@ __device__ __forceinline__ void cover_with_accesses(const TileParams& params, Ti
 /// (instruction-level parallelism). Past the last row it gets the empty one.
 constexpr int batch = 2;
 
-__device__ __forceinline__ void read_batch(TileRow (&into)[batch], const TileRow* table,
-                                           const TileRows& rows, int first) {
+/// A TileRow as it is read, with its two short members in one register.
+struct PackedRow {
+  Index offset;
+  int shared;
+  int length_and_lead;
+
+  __device__ int length() const { return unsigned(length_and_lead) >> 16; }
+  __device__ int lead() const { return length_and_lead & 0xffff; }
+};
+
+/// Reads one thread's rows from a table. It counts in bytes of shared memory.
+class RowReader {
+ public:
+  __device__ RowReader(const TileRow* table, const TileRows& rows, const RowWalk& walk)
+      : next_(place_of(table + walk.first_row)),
+        empty_(place_of(table + rows.count)),
+        step_(rows.rows_per_pass * sizeof(TileRow)) {}
+
+  __device__ bool has_more() const { return next_ < empty_; }
+
+  __device__ __forceinline__ void read(PackedRow (&into)[batch]) {
 #pragma unroll
-  for (int k = 0; k < batch; ++k) {
-    const int i = first + k * rows.rows_per_pass;
-    // As a vector, or the compiler would spend a load on each member.
-    const Vector entry = reinterpret_cast<const Vector*>(table)[i < rows.count ? i : rows.count];
-    into[k] = {Index(1ULL * entry.word[1] << 32 | entry.word[0]), int(entry.word[2]),
-               static_cast<unsigned short>(entry.word[3]),
-               static_cast<unsigned short>(entry.word[3] >> 16)};
+    for (int k = 0; k < batch; ++k, next_ += step_) {
+      // As a vector, or the compiler would spend a load on each member.
+      const Vector entry = shared_at<Vector>(next_ < empty_ ? next_ : empty_);
+      into[k] = {Index(1ULL * entry.word[1] << 32 | entry.word[0]), int(entry.word[2]),
+                 int(entry.word[3])};
+    }
   }
-}
+
+ private:
+  __device__ static int place_of(const TileRow* row) {
+    return int(row - &shared_at<TileRow>(0)) * int(sizeof(TileRow));
+  }
+
+  int next_;
+  int empty_;
+  int step_;
+};
 
 template <class Access>
 __device__ __forceinline__ void load_rows(const TileParams& params, const TileTables& tables) {
@@ -56,20 +83,20 @@ __device__ __forceinline__ void load_rows(const TileParams& params, const TileTa
   const TileRows& rows = params.in_rows;
   const RowWalk walk(rows, threadIdx.x);
   const int end = rows.length + per_access - 1;
+  RowReader reader(tables.in_rows, rows, walk);
 #pragma unroll 1
-  for (int first = walk.first_row; first < rows.count; first += batch * rows.rows_per_pass) {
-    TileRow row[batch];
-    read_batch(row, tables.in_rows, rows, first);
-    int column = walk.lane * per_access;
+  while (reader.has_more()) {
+    PackedRow row[batch];
+    reader.read(row);
 #pragma unroll 1
-    do {
+    for (int column = walk.lane * per_access; column < end; column += THREADS * per_access) {
 #pragma unroll
       for (int k = 0; k < batch; ++k) {
-        if (column >= row[k].length) continue;
+        if (column >= row[k].length()) continue;
         const unsigned at = column * ELEMENT_BYTES;
         copy_async(shared_at<Access>(row[k].shared + at),
                    *reinterpret_cast<const Access*>(params.in + at + row[k].offset));
       }
-    } while ((column += THREADS * per_access) < end);
+    }
   }
 }

@@ -1,294 +1,65 @@
 #include "kernels/permute/detail/tiling.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <limits>
-#include <numeric>
-#include <utility>
 
-#include "kernels/permute/detail/bank_conflicts.hpp"
-#include "kernels/permute/detail/grid.hpp"
+#include "kernels/permute/detail/tiler.hpp"
 #include "runtime/core/alignment.cuh"
-#include "runtime/core/matrix.hpp"
 
 namespace tilewright {
 namespace {
 
-constexpr int line_bytes = 128;
-constexpr int sector_bytes = 32;
-constexpr int warp_lanes = 32;
-constexpr int vector_bytes = 16;
-constexpr int word_bytes = 4;
-constexpr int most_shared_bytes = 0xffff;  // The table of columns has 16-bit offsets.
-// A longer row would make the table of columns, and each thread's setup, cost more than it saves.
-constexpr int most_packed_lanes = 256;
+// A row of the output that starts within a sector is dear, because two blocks then each write a
+// part of that sector.
+constexpr BoxCosts usual_costs = {.in_row = 32,
+                                  .out_row = 64,
+                                  .misaligned_in_row = 24,
+                                  .misaligned_out_row = 160,
+                                  .odd_out_row = 160,
+                                  .tile = 1024};
+constexpr BoxCosts for_long_in_rows = {128, 64, 100, 160, 160, 1024};
+constexpr BoxCosts for_long_out_rows = {32, 64, 24, 480, 160, 1024};
 
-// These are fitted to an H100. A row of the output that starts within a sector is dear, because two
-// blocks then each write a part of that sector.
-constexpr BoxCosts box_costs = {.in_row = 32,
-                                .out_row = 64,
-                                .misaligned_in_row = 24,
-                                .misaligned_out_row = 160,
-                                .odd_out_row = 160,
-                                .tile = 1024};
-// In passes of shared memory for 128 bytes: how many DRAM's time hides, and what it costs to load
-// words in place of vectors.
-constexpr double harmless_wavefronts = 4;
-constexpr double word_load_wavefronts = 6;
-constexpr int no_rotation = 31;
+/// A smaller tensor takes little longer than a launch, whatever its tiles.
+constexpr Index least_searched_bytes = Index{4} << 20;
 
-/// How the input's rows lie in shared memory.
-struct Padding {
-  int access_bytes;
-  int row_rank;  ///< Padding goes between rows, so it may pay to have them span fewer axes.
-  std::array<int, most_permute_axes> extra{};  ///< In accesses, for each axis across the rows.
-  int rotation_shift = no_rotation;
-};
-
-class Tiler {
- public:
-  Tiler(const PermuteParams& params, const TilingOptions& options)
-      : params_(params),
-        options_(options),
-        bytes_(options.element_bytes),
-        in_(TensorOrder::of_input(params)),
-        out_(TensorOrder::of_output(params)),
-        tile_(choose_box(params, bytes_, options.shared_bytes / bytes_, box_costs,
-                         [this](const Extents& tile) { return fits(tile); })) {
-    Cut next = Cut::first;
-    for (int axis = 0; axis < params.rank; ++axis) {
-      if (in_.length[axis] % tile_[axis] != 0) cuts_[axis] = std::exchange(next, Cut::second);
-    }
-  }
-
-  TileParams with_best_padding() const;
-
- private:
-  bool fits(const Extents& tile) const;
-  TileParams with(const Padding& padding) const;
-  Index add_input(TileParams& tiling, const Padding& padding, Extents& shared) const;
-  Index add_output(TileParams& tiling, const Extents& shared) const;
-  TileRows rows_of(const TensorOrder& order, int row_rank, const Extents& shared) const;
-  void add_axis(TileAxes& axes, const TensorOrder& order, int axis, const Extents& shared) const;
-
-  const PermuteParams& params_;
-  const TilingOptions& options_;
-  int bytes_;
-  TensorOrder in_;
-  TensorOrder out_;
-  Extents tile_;
-  Cuts cuts_{};
-};
-
-/// The largest power of two, up to `most`, that divides all the numbers that `bits` is the OR of.
-int alignment_of(Index bits, int most) { return static_cast<int>((bits | most) & -(bits | most)); }
-
-bool Tiler::fits(const Extents& tile) const {
-  const Index elements = std::accumulate(tile.begin(), tile.end(), Index{1}, std::multiplies());
-  const Index in_rows = elements / in_.row_length(tile);
-  const Index out_rows = elements / out_.row_length(tile);
-  const Index tables = (in_rows + out_rows) * Index{sizeof(TileRow)};
-  return elements * bytes_ + in_rows * vector_bytes + tables <= options_.shared_bytes;
+TilingOptions shrunk(TilingOptions options, double share) {
+  options.shared_bytes = static_cast<int>(share * options.shared_bytes);
+  return options;
 }
 
-void Tiler::add_axis(TileAxes& axes, const TensorOrder& order, int axis,
-                     const Extents& shared) const {
-  if (tile_[axis] == 1) return;
-  axes.axis[axes.count++] = {Divisor(tile_[axis]), cuts_[axis], static_cast<int>(shared[axis]),
-                             order.stride[axis] * bytes_};
-}
-
-/// Rows that span that many axes, in one segment each.
-TileRows Tiler::rows_of(const TensorOrder& order, int row_rank, const Extents& shared) const {
-  const int last = order.axes[row_rank - 1];
-  TileRows rows;
-  rows.step = order.stride[order.axes[0]] * bytes_;
-  rows.cut = cuts_[last];
-  rows.inner = rows.count = 1;
-  for (int i = 0; i < row_rank - 1; ++i) rows.inner *= static_cast<int>(tile_[order.axes[i]]);
-  rows.length = rows.segment_length = rows.inner * static_cast<int>(tile_[last]);
-  for (int i = row_rank; i < order.rank; ++i) {
-    add_axis(rows.across, order, order.axes[i], shared);
-    rows.count *= static_cast<int>(tile_[order.axes[i]]);
-  }
-  return rows;
-}
-
-void share_rows(TileRows& rows, Index accesses, int threads) {
-  rows.lanes = Divisor(std::min<Index>(accesses, threads));
-  rows.rows_per_pass = threads / static_cast<int>(rows.lanes.value);
-}
-
-/// Sets the strides of the shared tile, and returns its size.
-Index Tiler::add_input(TileParams& tiling, const Padding& padding, Extents& shared) const {
-  const int access = padding.access_bytes;
-  const int row_rank = padding.row_rank;
-  Index size = bytes_;
-  for (int i = 0; i < row_rank; ++i) {
-    shared[in_.axes[i]] = size;
-    size *= tile_[in_.axes[i]];
-  }
-  // A row's first access may begin this far before it, and must not reach into the row before.
-  const Index starts =
-      in_.row_alignment(tile_, row_rank) * bytes_ | bytes_past(params_.in, vector_bytes);
-  size += access - alignment_of(starts, access);
-  const Index accesses = divide_up(size, access);
-
-  for (int axis = 0, across = 0; axis < params_.rank; ++axis) {
-    if (shared[axis] != 0 || tile_[axis] == 1) continue;
-    shared[axis] = size + ((in_.stride[axis] * bytes_ - size) & (access - 1)) +
-                   Index{padding.extra[across++]} * access;
-    size += shared[axis] * (tile_[axis] - 1);
-  }
-  TileRows& rows = tiling.in_rows = rows_of(in_, row_rank, shared);
-  rows.access_bytes = rows.alignment = access;
-  share_rows(rows, accesses, options_.threads);
-  return size + 2 * Index{access};
-}
-
-/// How many indices of a row's outermost axis go into a segment of at most `longest` elements. The
-/// segments are even, and end on a cache line, a sector or a word if they can.
-Index segment_extent(Index extent, Index inner, Index longest, int bytes) {
-  if (extent * inner <= longest) return extent;
-  const Index even = divide_up(extent, divide_up(extent, longest / inner));
-  for (const Index boundary : {line_bytes, sector_bytes, word_bytes}) {
-    const Index step = boundary / std::gcd(boundary, inner * bytes);
-    if (step * inner <= longest)
-      return std::min(round_up(even, step), longest / inner / step * step);
-  }
-  return even;
-}
-
-/// Returns how far into the shared tile the gathers may read.
-Index Tiler::add_output(TileParams& tiling, const Extents& shared) const {
-  const int access = options_.packed ? std::max(bytes_, word_bytes) : bytes_;
-  const int per_word = access / bytes_;
-  const int alignment = options_.packed && per_word == 1 ? sector_bytes : access;
-  // Skewed rows cost each warp a lane if they are packed, and else each row a sector.
-  const int skewed_threads = options_.threads - (per_word > 1 ? options_.threads / warp_lanes : 0);
-  const int most_lanes =
-      std::min(per_word > 1 ? most_packed_lanes : options_.threads, skewed_threads) -
-      (alignment > access ? alignment / access : 0);
-  const Index longest = Index{most_lanes} * per_word;
-
-  int row_rank = 1;
-  for (Index length = tile_[out_.axes[0]]; row_rank < out_.row_rank(tile_) && length <= longest;)
-    length *= tile_[out_.axes[row_rank++]];
-  TileRows& rows = tiling.out_rows = rows_of(out_, row_rank, shared);
-  for (int i = 0; i < row_rank; ++i) add_axis(tiling.along_out_row, out_, out_.axes[i], shared);
-
-  const int last = out_.axes[row_rank - 1];
-  const Index extent = segment_extent(tile_[last], rows.inner, longest, bytes_);
-  rows.segments = Divisor(divide_up(tile_[last], extent));
-  rows.segment_length = static_cast<int>(extent) * rows.inner;
-  rows.segment_shared_stride = static_cast<int>(extent * shared[last]);
-  rows.count *= static_cast<int>(rows.segments.value);
-
-  const Index starts = bytes_past(params_.out, tiling_alignment) |
-                       out_.row_alignment(tile_, row_rank) * bytes_ |
-                       (extent < tile_[last] ? rows.segment_length * rows.step : 0);
-  const int most_lead = alignment - alignment_of(starts, alignment);
-  rows.access_bytes = access;
-  rows.alignment = alignment;
-  rows.skewed = most_lead > 0;
-  const Index row_bytes = Index{rows.segment_length} * bytes_;
-  if (per_word == 1) {
-    share_rows(rows, round_up(row_bytes + most_lead, alignment) / access, options_.threads);
-    return 0;
-  }
-  share_rows(rows, divide_up(row_bytes, access), rows.skewed ? skewed_threads : options_.threads);
-  const Index ends = rows.length | out_.length[last] % tile_[last] * rows.inner;
-  tiling.has_partial_words = rows.skewed || ends % per_word != 0;
-
-  // The last word of a short last segment gathers from a few columns past the tile.
-  if (rows.length % rows.segment_length % per_word == 0) return 0;
-  const int past = rows.length % rows.segment_length + per_word - 2;
-  Index reach = 0;
-  for (int column = past - per_word + 2; column <= std::min(past, rows.segment_length - 1);
-       ++column)
-    reach = std::max<Index>(reach, place_of(tiling.along_out_row, column).shared);
-  reach += Index{rows.segments.value - 1} * rows.segment_shared_stride;
-  return reach + place_of(rows.across, rows.count / rows.segments.value - 1).shared +
-         2 * Index{vector_bytes};
-}
-
-TileParams Tiler::with(const Padding& padding) const {
-  TileParams tiling;
-  Extents shared{};
-  const Index loaded = add_input(tiling, padding, shared);
-  const Index tile_bytes = std::max(loaded, add_output(tiling, shared));
-  tiling.rotation_shift = padding.rotation_shift;
-  constexpr int row_bytes = sizeof(TileRow);
-  tiling.column_table_at = (tiling.in_rows.count + tiling.out_rows.count + 2) * row_bytes;
-  tiling.tile_at =
-      static_cast<int>(round_up(tiling.column_table_at + 2 * tiling.out_rows.segment_length, 128));
-  tiling.shared_bytes = tiling.tile_at + static_cast<int>(tile_bytes);
-  return tiling;
-}
-
-/// Tries a few paddings of each axis in turn, and keeps what gives the fewest bank conflicts.
-TileParams Tiler::with_best_padding() const {
-  const bool gathers = options_.packed && bytes_ < word_bytes;
-  // A rotation starts at the lanes that would otherwise come back to the first lane's bank.
-  std::vector<Padding> starts;
-  for (int row_rank = in_.row_rank(tile_); row_rank > 0; --row_rank) {
-    starts.push_back({options_.packed ? vector_bytes : bytes_, row_rank});
-    if (!gathers) continue;
-    starts.push_back({vector_bytes, row_rank, {}, bytes_ == 1 ? 3 : 2});
-    starts.push_back({word_bytes, row_rank});
-    starts.push_back({word_bytes, row_rank, {}, bytes_ == 1 ? 3 : 4});
-  }
-  // Loads of words take more passes, and shared memory limits the blocks on an SM.
-  const auto overhead = [&](const TileParams& tiling) {
-    if (tiling.shared_bytes > most_shared_bytes) return std::numeric_limits<double>::infinity();
-    return (gathers && tiling.in_rows.access_bytes == word_bytes ? word_load_wavefronts : 0) +
-           8.0 * tiling.shared_bytes / options_.shared_bytes;
-  };
-  Padding best = starts[0];
+/// Large tiles have long rows, but a smaller one may divide the block's threads better, or leave
+/// the room for a padding that avoids bank conflicts. So a model chooses among several.
+TileParams fastest_for_gathers(const PermuteParams& params, const TilingOptions& options) {
+  // Where a middling tile is near a copy's speed already, the model cannot tell a better one.
+  constexpr double first_share = 0.7;
+  constexpr double near_a_copy = 1.15;
+  std::vector<Extents> boxes;
+  TileParams fastest;
   double least = std::numeric_limits<double>::infinity();
-  // A padding whose overhead alone rules it out is not replayed.
-  const auto cost_of = [&](const Padding& padding) {
-    const TileParams tiling = with(padding);
-    if (overhead(tiling) + harmless_wavefronts >= least)
-      return std::numeric_limits<double>::infinity();
-    const double cost =
-        overhead(tiling) + std::max(harmless_wavefronts, gather_wavefronts(tiling, bytes_));
-    if (cost < least) {
-      least = cost;
-      best = padding;
-    }
-    return cost;
-  };
-  for (Padding padding : starts) {
-    double cost = cost_of(padding);
-    const int across = std::isinf(cost) ? 0 : std::min(3, with(padding).in_rows.across.count);
-    for (int axis = 0; axis < across; ++axis) {
-      Padding tried = padding;
-      while (++tried.extra[axis] < 8) {
-        if (const double other = cost_of(tried); other < cost) {
-          cost = other;
-          padding = tried;
-        }
-      }
+  for (const double share : {first_share, 1.0, 0.85, 0.45}) {
+    for (const BoxCosts& costs : {usual_costs, for_long_in_rows, for_long_out_rows}) {
+      const Tiler tiler(params, shrunk(options, share), costs);
+      if (std::ranges::count(boxes, tiler.box()) > 0 || tiler.least_time() >= least) continue;
+      boxes.push_back(tiler.box());
+      const TileParams tiling = tiler.with_best_padding();
+      const double time = tiler.time_of(tiling);
+      if (time <= near_a_copy) return tiling;
+      if (time >= least) continue;
+      least = time;
+      fastest = tiling;
     }
   }
-
-  TileParams tiling = with(best);
-  add_grid(tiling, params_, tile_, cuts_, bytes_);
-  tiling.in = static_cast<const unsigned char*>(params_.in);
-  tiling.out = static_cast<unsigned char*>(params_.out);
-  tiling.in_end = bytes_;
-  for (int axis = 0; axis < params_.rank; ++axis) {
-    const Index reach = (in_.length[axis] - 1) * in_.stride[axis] * bytes_;
-    (reach < 0 ? tiling.in_begin : tiling.in_end) += reach;
-  }
-  return tiling;
+  return fastest;
 }
 
 }  // namespace
 
 TileParams tile_for_gpu(const PermuteParams& params, const TilingOptions& options) {
-  return params.elements() == 0 ? TileParams() : Tiler(params, options).with_best_padding();
+  if (params.elements() == 0) return {};
+  if (options.gathers() && params.elements() * options.element_bytes >= least_searched_bytes)
+    return fastest_for_gathers(params, options);
+  return Tiler(params, options, usual_costs).with_best_padding();
 }
 
 const TileParams& TilingCache::tiling_of(const PermuteParams& params) {

@@ -14,8 +14,12 @@ inline constexpr Index most_tiling_kib = 56;
 struct TilingOptions {
   int element_bytes;
   int threads;
-  int shared_bytes;  ///< For the tile and its tables, before the padding against bank conflicts.
+  int shared_bytes;  ///< The most for the tile and its tables, before the padding against bank
+                     ///< conflicts.
   bool packed;       ///< For `packed`, or else for `tiled`.
+
+  /// Whether a thread gathers several elements into each word that it stores.
+  bool gathers() const { return packed && element_bytes < 4; }
 };
 
 /// A tiling holds for any pointers that lie as far past a multiple of this many bytes.
