@@ -1,4 +1,6 @@
 // In each case the wrong configuration is also the fastest, so it wins unless the check stops it.
+#include <cstring>
+
 #include "io/files.hpp"
 #include "support/user_tuning.hpp"
 
@@ -14,6 +16,15 @@ class WrongKernels : public UserTuning {
     const Outcome outcome = tune();
     EXPECT_EQ(winner(outcome), 1);
     EXPECT_THAT(verdict(outcome, 2), AllOf(StartsWith("incorrect"), HasSubstr(reason)));
+  }
+
+  void use_poisoned_integers(const std::string& body) {
+    use_kernel(body);
+    std::string source = read_file(scratch() / "k.cu");
+    source.replace(source.find("float* y"), std::strlen("float"), "int");
+    replace_file(scratch() / "k.cu", source);
+    argument(2)["Type"] = "int32";
+    argument(2)["FillType"] = "Poison";
   }
 
   void expect_no_winner(const std::string& cause) {
@@ -102,6 +113,19 @@ TEST_P(WrongKernels, AKernelThatWorksOnlyOnceFindsItsOutputCleared) {
              "__device__ bool done[1 << 21];");
   argument(2)["AccessType"] = "WriteOnly";
   expect_rejected("in a timed run");
+}
+
+TEST_P(WrongKernels, ASkippedWriteShowsWhereTheRightResultIsPoison) {
+  // No configuration writes y[1], which is no fault where the default is the reference.
+  use_poisoned_integers("if (i % 8 != 1 && (V == 1 || i % 8 != 3)) y[i] = i % 8 == 3 ? -1 : i;");
+  expect_rejected("y[3]");
+}
+
+TEST_P(WrongKernels, SoDoesItUnderAGivenReference) {
+  use_poisoned_integers("if (V == 1 || i % 8 != 3) y[i] = i % 8 == 3 ? -1 : i;");
+  document["KernelSpecification"]["ReferenceArguments"] = {
+      {{"TargetName", "y"}, {"FillType", "Generator"}, {"DataSource", "-1 if i % 8 == 3 else i"}}};
+  expect_rejected("y[3]");
 }
 
 TEST_P(WrongKernels, AnInputOfZerosIsAnErrorThatSaysWhatToChange) {

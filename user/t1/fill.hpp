@@ -27,6 +27,7 @@ class Fill {
   /// Throws unless it can supply that many elements.
   void require(std::int64_t elements) const;
   bool is_random() const { return kind_ == Kind::random; }
+  bool is_poison() const { return kind_ == Kind::poison; }
   bool is_zero() const { return kind_ == Kind::constant && !python::of_value(value_).truth(); }
   /// The contents are reproducible. Each value of `draw` gives different random numbers.
   Memory make(std::int64_t elements, std::uint64_t draw = 0) const;

@@ -15,6 +15,8 @@ class Reference {
   /// another order of summation would explain. The argument must outlive the reference.
   Reference(const Argument& argument, Memory expected, const std::optional<Tolerance>& tolerance);
 
+  const std::byte* expected() const { return expected_.get(); }
+
   /// Says what is wrong with an output, if anything.
   std::optional<std::string> judge(const std::byte* actual) const;
   /// Whether a failing output might pass once `learn` has refined the allowance.

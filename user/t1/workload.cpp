@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 
 #include "device/compiler.hpp"
 #include "runtime/core/random_bits.hpp"
@@ -168,6 +169,35 @@ UserWorkload::Expectation UserWorkload::expect_from_the_default(InputSet inputs)
   }
 }
 
+// Poison is the integer -1, which may be the right result, and then a skipped write would pass. So
+// each such byte starts as another. Those that the reference's author leaves unwritten stay poison.
+void UserWorkload::expose_skipped_writes(const Expectation& expectation) {
+  constexpr std::byte poison{GuardedMatrix::poison_byte};
+  constexpr std::byte other{0x5a};
+  std::vector<std::size_t> suspects;
+  for (const auto& [i, reference] : expectation.outputs) {
+    const Argument& argument = arguments_[i];
+    if (!argument.fill.is_poison() || argument.type.kind == 'f' ||
+        std::memchr(reference.expected(), GuardedMatrix::poison_byte, argument.bytes()) == nullptr)
+      continue;
+    suspects.push_back(i);
+    timed_inputs_[i] = allocate_pageable(argument.bytes());
+    std::fill_n(timed_inputs_[i].get(), argument.bytes(), other);
+  }
+  if (suspects.empty()) return;
+  buffers_.load(timed_inputs_);
+  if (kernel_.computes_reference()) run_once(load(expectation.author));
+  for (const std::size_t i : suspects) {
+    const Argument& argument = arguments_[i];
+    Memory start =
+        argument.expected ? argument.expected->make(argument.elements) : buffers_.read(i);
+    for (std::byte& byte : std::span(start.get(), argument.bytes()))
+      byte = byte == poison ? other : poison;
+    timed_inputs_[i] = std::move(start);
+  }
+  buffers_.load(timed_inputs_);
+}
+
 // A buffer with no AccessType may be an input, and a short output may be a flag that stays 0. So
 // among those, it is enough if one would expose a kernel that does no work.
 std::optional<std::string> UserWorkload::vacuity(const Expectation& expectation) const {
@@ -187,6 +217,7 @@ void UserWorkload::prepare() {
   if (expectations_.contains(InputSet::timed)) return;
   kernel_.require_matching_arguments(device_.info());
   Expectation expectation = expect_from_the_default(InputSet::timed);
+  expose_skipped_writes(expectation);
   if (const std::optional<std::string> reason = vacuity(expectation)) {
     const auto blank = std::ranges::find_if(arguments_, [](const Argument& argument) {
       return argument.fill.is_zero() && argument.passing != Argument::Passing::scalar &&

@@ -46,6 +46,7 @@ class UserWorkload final : public Workload {
   std::optional<std::string> run_once(const Job& job);
   Expectation expect_from(const Config& author, InputSet inputs);
   Expectation expect_from_the_default(InputSet inputs);
+  void expose_skipped_writes(const Expectation& expectation);
   std::optional<std::string> vacuity(const Expectation& expectation) const;
   std::optional<std::string> check_against(Expectation& expectation);
   void learn_sensitivity(Expectation& expectation);
