@@ -1,7 +1,9 @@
 #include "kernels/gemm/variants.hpp"
 
 #include <cstdlib>
+#include <limits>
 
+#include "kernels/gemm/detail/model.hpp"
 #include "kernels/gemm/detail/openblas.hpp"
 
 namespace tilewright {
@@ -77,6 +79,38 @@ Variant registers() {
           }};
 }
 
+/// It pays only where each block reads a long, contiguous line, the vector fits the L1, and there
+/// are blocks for several waves.
+double dot_seconds(const Config& /*config*/, const GemmParams& x, std::string_view dtype,
+                   const DeviceInfo& device) {
+  const bool has_contiguous_lines =
+      x.c.cols == 1 ? !x.a.column_major && (x.b.column_major || x.b.stride == 1)
+                    : x.b.column_major && (!x.a.column_major || x.a.stride == 1);
+  const std::size_t line_bytes = x.a.cols * element_bytes(dtype);
+  if (!has_contiguous_lines || line_bytes < 16 * kib || line_bytes > 64 * kib ||
+      elements(x.c) < Index{16} * device.processors)
+    return std::numeric_limits<double>::infinity();
+  return read_seconds(static_cast<double>(line_bytes * elements(x.c)), device);
+}
+
+Variant dot() {
+  return {
+      .name = "dot",
+      .summary = "gives each block one element, for a matrix times a vector",
+      .file = "kernels/gemm/dot.cuh",
+      .parameters = {{"threads", {256, 128, 512}}},
+      .dtypes = {"f32", "f64"},
+      .constraint = [](const Config& config, int) { return config["threads"] % warp_size == 0; },
+      .applies = [](const GemmParams& x, int) { return x.c.rows == 1 || x.c.cols == 1; },
+      .estimate = dot_seconds,
+      .kernel = "gemm_dot",
+      .geometry =
+          [](const Config& config, const GemmParams& params, int bytes) {
+            return Geometry{elements(params.c), config["threads"],
+                            static_cast<std::size_t>(config["threads"] / warp_size * bytes)};
+          }};
+}
+
 bool is_switched_on(const char* variable) {
   const char* const value = std::getenv(variable);
   return value != nullptr && std::string_view(value) != "0";
@@ -139,6 +173,7 @@ std::vector<Variant> gemm_variants() {
   return {strict_cublas(),
           naive(),
           tiled(),
+          dot(),
           registers(),
           with_float_sums(sliced_variant()),
           sliced_mma_variant(),
@@ -157,10 +192,10 @@ std::vector<Variant> gemm_variants() {
 std::vector<Variant> gemm_tile_variants() {
   std::vector<Variant> variants = gemm_variants();
   // Streamed tiles may read C in one type and write it in another, which cuBLAS cannot do.
-  // They also get no spare scratch for a tail, and the sliced kernels cannot carry their sums.
+  // They also get no spare scratch for a tail, and the thin kernels cannot carry their sums.
   std::erase_if(variants, [](const Variant& variant) {
     return variant.is_vendor_library() || variant.name.ends_with("-tail") ||
-           variant.name.starts_with("sliced");
+           variant.name.starts_with("sliced") || variant.name == "dot";
   });
   return variants;
 }

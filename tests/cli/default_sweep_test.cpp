@@ -42,8 +42,8 @@ TEST_P(DefaultSweep, CoversEachLadderOverThreeTilesEveryStreamCountAndThreeLimit
     }
   }
   const std::set<std::string> for_other_problems = {
-      "realigned", "packed", "unzip",   "zip",    "slabs",      "cpu-slabs",      "mma",
-      "wgmma",     "split",  "widened", "sliced", "sliced-mma", "pipelined-tail", "dmma-tail"};
+      "realigned", "packed",  "unzip",  "zip",        "slabs",          "cpu-slabs", "mma", "wgmma",
+      "split",     "widened", "sliced", "sliced-mma", "pipelined-tail", "dmma-tail", "dot"};
   for (const MatrixOperation* operation : matrix_operations()) {
     if (operation == &solve_operation()) continue;    // It is tuned for a user's matrix.
     if (operation == &permute_operation()) continue;  // Its tiles follow from each shape.

@@ -40,6 +40,11 @@ T __shfl_sync(unsigned mask, T value, unsigned lane) {
 }
 
 template <class T>
+T __ldcs(const T* address) {
+  return *address;
+}
+
+template <class T>
 T __shfl_xor_sync(unsigned mask, T value, int distance) {
   return __shfl_sync(mask, value, threadIdx.x ^ distance);
 }

@@ -22,7 +22,7 @@ constexpr Layout packed = {0, 0};
 constexpr Layout skewed = {3, 1};
 
 template <class Real>
-void exercise_gemm(const Execute& execute) {
+void exercise_gemm(const Execute& execute, const Variant* only) {
   struct Product {
     Index m, n, k;
     Layout layout;
@@ -49,8 +49,13 @@ void exercise_gemm(const Execute& execute) {
       {35, 79, 19, skewed, 1, 2, true, true},
       // Deep enough to go round a ring, and to be cut in parts.
       {136, 264, 520, packed, 1, 1},
-      {19, 35, 4500, skewed, 2, -1}};
+      {19, 35, 4500, skewed, 2, -1},
+      // A matrix times a vector, from either side.
+      {5, 1, 4500, skewed, 2, -1},
+      {3, 1, 2100, packed, 1, 0, true, false},
+      {1, 3, 2100, packed, 1, 0, false, true}};
   for (const auto& [m, n, k, layout, alpha, beta, transpose_a, transpose_b] : products) {
+    if (only != nullptr && only->name == "dot" && std::min(m, n) > 1) continue;  // It is for GEMV.
     const auto matrix = [at = layout](Index rows, Index cols, unsigned seed) {
       HostMatrix made(rows, cols, sizeof(Real), at.gap, at.lead);
       made.fill_whole_numbers<Real>(seed);
@@ -127,7 +132,7 @@ void exercise(const MatrixOperation& operation, std::string_view dtype, const Ex
     exercise_map(execute);
   } else {
     ASSERT_EQ(&operation, &gemm_operation());
-    with_number(dtype, [&]<class Real>(Real) { exercise_gemm<Real>(execute); });
+    with_number(dtype, [&]<class Real>(Real) { exercise_gemm<Real>(execute, only); });
   }
 }
 
@@ -151,7 +156,8 @@ void run_in(const std::array<Place, 3>& places, Device& device, HostOperands& ho
 }
 
 Problem VariantCase::problem() const {
-  for (const Shape& shape : {Shape{1024}, Shape{2048}, Shape{100'000, 3}, Shape{3, 100'000}}) {
+  for (const Shape& shape :
+       {Shape{1024}, Shape{2048}, Shape{100'000, 3}, Shape{3, 100'000}, Shape{1024, 1, 1024}}) {
     if (shape.size() > 1 && shape.size() != operation->side_count()) continue;
     Problem problem = operation->complete(
         {operation->name(), dtype, shape, variant->reaches_host() ? Place::pinned : Place::device},

@@ -101,6 +101,7 @@ TEST_F(Untuned, AThinCGetsAThinTile) {
       // The thinnest tile of `wgmma` has a side of 64, and it too runs at the speed of memory.
       const auto is_thin = [&](const std::string& shape, const char* side) {
         const Config config = modelled(dtype + "/" + shape + "x8192/device", gpu);
+        if (config.variant == "dot") return;  // Its tile is one element.
         EXPECT_LE(config[side], config.variant == "wgmma" ? 64 : 16)
             << dtype << ' ' << shape << " on " << gpu.name;
       };
@@ -110,6 +111,12 @@ TEST_F(Untuned, AThinCGetsAThinTile) {
       }
     }
   }
+}
+
+TEST_F(Untuned, AMatrixTimesAVectorGetsABlockForEachRowOnlyIfItsRowsAreLongAndMany) {
+  EXPECT_EQ(modelled("f64/8192x1x8192/device").variant, "dot");
+  for (const std::string shape : {"1x8192x8192", "8192x1x64", "64x1x8192"})
+    EXPECT_NE(modelled("f64/" + shape + "/device").variant, "dot") << shape;
 }
 
 TEST_F(Untuned, ASmallCFillsTheGpuInOneLaunchUnlessKIsVeryDeep) {

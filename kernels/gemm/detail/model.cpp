@@ -44,6 +44,12 @@ double overlapped(double first, double second) {
   return std::sqrt(std::hypot(first * first, second * second));
 }
 
+/// The first bytes also push out what earlier kernels left in the L2.
+double traffic_cycles(double bytes, const DeviceInfo& device, const Rates& rates) {
+  return (bytes + 0.7 * std::min(bytes, static_cast<double>(device.l2_bytes))) /
+         (0.93 * rates.memory_bytes * rates.processors);
+}
+
 /// One launch, in the terms that both the SMs' and the memory's time need.
 struct Launched {
   const TiledKernel& kernel;
@@ -124,8 +130,7 @@ struct Launched {
     const double traffic =
         a * std::max(1.0, a_reads) * waste(x.a, !x.a.column_major, kernel.tile_m) +
         b * b_reads * waste(x.b, x.b.column_major, kernel.tile_n) + bytes * x.c.rows * x.c.cols;
-    // The first bytes also push out what earlier kernels left in the L2.
-    return (traffic + 0.7 * std::min(traffic, l2)) / (0.93 * rates.memory_bytes * rates.processors);
+    return traffic_cycles(traffic, device, rates);
   }
 
   double reduction_cycles() const {
@@ -146,6 +151,11 @@ double tiled_seconds(const TiledKernel& kernel, const GemmParams& params, Index 
   return (kernel.costs.block_latency + launch.reduction_cycles() +
           overlapped(launch.busiest_sm_cycles(), launch.memory_cycles())) /
          rates.hertz;
+}
+
+double read_seconds(double bytes, const DeviceInfo& device) {
+  const Rates rates(device);
+  return 1.5e-6 + traffic_cycles(bytes, device, rates) / rates.hertz;
 }
 
 double copy_seconds(double bytes, const DeviceInfo& device) {

@@ -51,6 +51,9 @@ struct TiledKernel {
 double tiled_seconds(const TiledKernel& kernel, const GemmParams& params, Index block_depth,
                      const DeviceInfo& device);
 
+/// For a launch that reads that many bytes in long runs, and does little else.
+double read_seconds(double bytes, const DeviceInfo& device);
+
 /// For a launch that only reads and writes that many bytes.
 double copy_seconds(double bytes, const DeviceInfo& device);
 

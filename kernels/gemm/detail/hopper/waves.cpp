@@ -30,6 +30,9 @@ constexpr double slowdown_when_alone = 0.156;
 /// A box whose rows straddle cache lines takes longer to load. This one is an estimate.
 constexpr double slowdown_when_skewed = 0.4;
 
+/// Where TMA cannot address C, a warp takes this much longer for each box of 64 columns.
+constexpr double copied_box_time = 1.5;
+
 constexpr int nominal_processors = 132;
 
 /// The time of two activities that overlap well, but not perfectly.
@@ -58,7 +61,7 @@ class WaveModel {
     const double waves = static_cast<double>(full_waves) * wave_time(clusters_, steps_) +
                          (last_tiles() == 0 ? 0 : wave_time(last_tiles() * slices, steps));
     const double time = launch_time + (shape_.cluster > 1 ? cluster_time : 0) +
-                        overlapped(waves, memory_time()) + reduction_time(slices);
+                        overlapped(waves, memory_time()) + reduction_time(slices) + copy_time();
     if (slices == 1) return {.microseconds = time};
 
     const Index warps = last_tiles() * slices * shape_.cluster * shape_.rows / warp_rows;
@@ -79,14 +82,23 @@ class WaveModel {
   }
 
   double wave_time(Index busy_clusters, Index steps) const {
+    const bool follows_another = tiles_ > clusters_;
     const double busy = static_cast<double>(busy_clusters) / static_cast<double>(clusters_);
     const double products = shape_.splits_operands ? 3 : 1;
     const double multiplying = std::max(products * area() * step_time_per_area, least_step_time) *
                                (1 + slowdown_when_full * busy) *
                                (shape_.rows == box_rows ? 1 + slowdown_when_alone : 1);
     const double lines = loaded(x_.a, shape_.rows) + loaded(x_.b, shape_.cols / shape_.cluster);
-    return static_cast<double>(steps) * overlapped(multiplying, load_time * busy * lines / 256) +
+    const double main_loop =
+        static_cast<double>(steps) * overlapped(multiplying, load_time * busy * lines / 256);
+    return (follows_another ? std::max(main_loop, copy_time()) : main_loop) +
            tile_time_per_area * area();
+  }
+
+  /// The next tile's main loop hides it, but nothing hides the last tile's.
+  double copy_time() const {
+    if (shape_.splits_operands || rows_aligned(x_.c, 2)) return 0;
+    return copied_box_time * static_cast<double>(shape_.cols) / box_cols;
   }
 
   double memory_time() const {
