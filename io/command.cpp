@@ -69,9 +69,7 @@ pid_t spawn(std::vector<std::string> words, const CommandOptions& options,
   posix_spawnattr_setsigmask(&attributes, &signals);
   for (const int signal : {SIGPIPE, SIGINT, SIGTERM, SIGXFSZ}) sigaddset(&signals, signal);
   posix_spawnattr_setsigdefault(&attributes, &signals);
-  posix_spawnattr_setflags(
-      &attributes, static_cast<short>(POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
-                                      (options.own_process_group ? POSIX_SPAWN_SETPGROUP : 0)));
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
 
   pid_t pid = -1;
   const int error =
@@ -129,7 +127,6 @@ CommandResult run_command(const std::vector<std::string>& words, const CommandOp
     result.timed_out = clock.seconds() > options.timeout_seconds && !has_ended(pid);
   }
   if (result.timed_out) kill(pid, SIGKILL);
-  if (options.own_process_group) kill(-pid, SIGKILL);
   while (result.output.size() < options.max_output_bytes &&
          read_some(pipe, 0, options.max_output_bytes, result.output)) {
   }

@@ -13,9 +13,6 @@ struct CommandOptions {
   std::filesystem::path folder{};  ///< The working folder. By default it is the caller's.
   std::map<std::string, std::string> environment{};  ///< Added to the caller's, and overrides it.
   double timeout_seconds = std::numeric_limits<double>::infinity();
-  /// In a process group of its own, the command's children are killed with it at a time-out, and so
-  /// are those that outlive it. But a signal to the caller's group, such as Ctrl-C, then misses it.
-  bool own_process_group = false;
   std::size_t max_output_bytes = 1 << 20;
 };
 
@@ -31,7 +28,8 @@ struct CommandResult {
 };
 
 /// Runs a program to its end, with no shell and with /dev/null as its input. A name without a slash
-/// is looked up on the caller's PATH. Throws Error if the program cannot be started.
+/// is looked up on the caller's PATH. It stays in the caller's process group, and a time-out kills
+/// only the program itself. Throws Error if the program cannot be started.
 CommandResult run_command(const std::vector<std::string>& words,
                           const CommandOptions& options = {});
 

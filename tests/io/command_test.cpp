@@ -39,17 +39,14 @@ TEST(RunCommand, KeepsOnlyTheStartOfALongOutput) {
   EXPECT_EQ(result.output, "1\n2\n");
 }
 
-TEST(RunCommand, StaysInTheCallersProcessGroupUnlessAsked) {
-  const std::string group = "cut -d' ' -f5 /proc/$$/stat";
-  EXPECT_EQ(std::stoi(sh(group).output), getpgrp());
-  EXPECT_NE(std::stoi(sh(group, {.own_process_group = true}).output), getpgrp());
+TEST(RunCommand, StaysInTheCallersProcessGroup) {
+  EXPECT_EQ(std::stoi(sh("cut -d' ' -f5 /proc/$$/stat").output), getpgrp());
 }
 
-TEST(RunCommand, ATimeOutEndsTheWholeGroup) {
-  const CommandOptions options = {
-      .folder = scratch(), .timeout_seconds = 0.3, .own_process_group = true};
-  EXPECT_TRUE(sh("flock lock sleep 600 & wait", options).timed_out);
-  EXPECT_TRUE(sh("flock -w 60 lock true", {.folder = scratch()}).succeeded());
+TEST(RunCommand, ATimeOutKillsTheProgram) {
+  const CommandResult result = run_command({"sleep", "600"}, {.timeout_seconds = 0.3});
+  EXPECT_TRUE(result.timed_out);
+  EXPECT_EQ(result.signal, SIGKILL);
 }
 
 TEST(RunCommand, NamesAProgramThatCannotStart) {
