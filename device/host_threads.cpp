@@ -9,15 +9,15 @@
 
 #include "device/address_space.hpp"
 #include "device/cgroup.hpp"
+#include "io/environment.hpp"
 
 namespace tilewright {
 namespace {
 
 /// An environment variable's leading number, or 0 if it is unset or that is not positive.
 int count_in(const char* variable) {
-  const char* const text = std::getenv(variable);
-  if (text == nullptr) return 0;
-  return static_cast<int>(std::clamp<long>(std::strtol(text, nullptr, 10), 0, INT_MAX));
+  const long count = std::strtol(environment_variable(variable).c_str(), nullptr, 10);
+  return static_cast<int>(std::clamp<long>(count, 0, INT_MAX));
 }
 
 /// The most threads that the cgroup's CPU quota and the address space limit allow.
@@ -59,7 +59,7 @@ std::string thread_settings() {
     text += fmt::format(", threads bound to {} places", omp_get_num_places());
   for (const char* variable : {"OPENBLAS_CORETYPE", "OPENBLAS_DEFAULT_NUM_THREADS", "OMP_DYNAMIC",
                                "OMP_MAX_ACTIVE_LEVELS"}) {
-    if (const char* const value = std::getenv(variable); value != nullptr && *value != '\0')
+    if (const std::string value = environment_variable(variable); !value.empty())
       text += fmt::format(", {}={}", variable, value);
   }
   return text;

@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include <cstdlib>
 #include <sstream>
 
+#include "io/environment.hpp"
 #include "io/files.hpp"
 #include "io/folders.hpp"
 #include "io/hash.hpp"
@@ -28,10 +28,8 @@ std::string to_cache_file(const Cubin& cubin) {
 void add_nvcc(Hash& key, const fs::path& nvcc) {
   key.add(fmt::format("{} {} {}", fs::canonical(nvcc).string(), fs::file_size(nvcc),
                       fs::last_write_time(nvcc).time_since_epoch().count()));
-  for (const char* name : {"NVCC_CCBIN", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "CPATH"}) {
-    const char* const value = std::getenv(name);
-    key.add(value == nullptr ? "" : value);
-  }
+  for (const char* name : {"NVCC_CCBIN", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "CPATH"})
+    key.add(environment_variable(name));
 }
 
 }  // namespace

@@ -3,27 +3,19 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include <cstdlib>
 #include <string>
 #include <vector>
 
 #include "device/compiler.hpp"
+#include "io/environment.hpp"
 #include "io/quantities.hpp"
 
 namespace tilewright {
-namespace {
 
 namespace fs = std::filesystem;
 
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
-
-}  // namespace
-
 fs::path find_nvcc() {
-  const std::string chosen = variable("CUDACXX");
+  const std::string chosen = environment_variable("CUDACXX");
   std::vector<fs::path> candidates;
   if (chosen.empty()) {
     // A toolkit's headers are in include/, or in targets/x86_64-linux/include/.
@@ -35,7 +27,7 @@ fs::path find_nvcc() {
   if (chosen.find('/') != std::string::npos) {
     candidates.emplace_back(chosen);
   } else {
-    for (const std::string& folder : split(variable("PATH"), ':')) {
+    for (const std::string& folder : split(environment_variable("PATH"), ':')) {
       if (!folder.empty())
         candidates.push_back(fs::path(folder) / (chosen.empty() ? "nvcc" : chosen));
     }

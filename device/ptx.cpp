@@ -11,6 +11,8 @@
 #include "device/compilation.hpp"
 #include "device/compiler_log.hpp"
 #include "device/kernel_cache.hpp"
+#include "device/user_options.hpp"
+#include "io/c_strings.hpp"
 #include "io/quantities.hpp"
 
 namespace tilewright {
@@ -24,12 +26,10 @@ bool is_architecture(const std::string& option) {
   return option.starts_with("-arch") || option.starts_with("--gpu-architecture");
 }
 
-std::string value_of(const std::string& option) { return option.substr(option.find('=') + 1); }
-
 /// Such as "sm_90" or "sm_90a", or "compute_120" for a GPU that the toolkit does not know.
 std::string target_of(const KernelSource& source, int capability) {
   const Words options = compiler_options(source, capability);
-  return value_of(*std::ranges::find_if(options, is_architecture));
+  return option_value(*std::ranges::find_if(options, is_architecture));
 }
 
 /// The library takes long to load, so only a program that assembles PTX pays for that.
@@ -52,11 +52,10 @@ std::string output_of(nvJitLinkHandle linker, const std::string& getter) {
 }
 
 Cubin run_nvjitlink(const std::string& name, Cubin kernel, const Words& options) {
-  std::vector<const char*> words(options.size());
-  std::ranges::transform(options, words.begin(), &std::string::c_str);
+  std::vector<char*> words = c_strings(options);
   nvJitLinkHandle linker = nullptr;
   nvJitLinkResult status =
-      call("nvJitLinkCreate", &linker, static_cast<std::uint32_t>(words.size()), words.data());
+      call("nvJitLinkCreate", &linker, static_cast<std::uint32_t>(options.size()), words.data());
   const auto destroy = [](nvJitLinkHandle* own) { call("nvJitLinkDestroy", own); };
   const std::unique_ptr<nvJitLinkHandle, decltype(destroy)> owner(&linker, destroy);
 
@@ -81,9 +80,10 @@ Cubin run_nvjitlink(const std::string& name, Cubin kernel, const Words& options)
 Words assembler_options(const KernelSource& source) {
   Words options;
   for (const std::string& option : source.options) {
-    if (option.find("-maxrregcount") <= 1) options.push_back("-maxrregcount=" + value_of(option));
+    if (option.find("-maxrregcount") <= 1)
+      options.push_back("-maxrregcount=" + option_value(option));
     if (!option.starts_with("-Xptxas") && !option.starts_with("--ptxas-options")) continue;
-    for (const std::string& word : split(value_of(option), ','))
+    for (const std::string& word : split(option_value(option), ','))
       options.push_back("-Xptxas=" + word);
   }
   return options;

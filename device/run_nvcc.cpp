@@ -20,8 +20,6 @@ namespace fs = std::filesystem;
 
 using Words = std::vector<std::string>;
 
-std::string value_of(const std::string& option) { return option.substr(option.find('=') + 1); }
-
 /// nvcc runs its tools through a shell, which must find nothing to expand in an option.
 std::string plain(std::string option) {
   const auto is_plain = [](unsigned char letter) {
@@ -110,13 +108,13 @@ class NvccRun {
       return;
     if (is_for_nvrtc_alone(option)) return;
     if (is("-arch") || is("--gpu-architecture")) {
-      target_ = plain(value_of(option));
+      target_ = plain(option_value(option));
     } else if (is("-I") || is("-D") || is("-U")) {
       preprocessor_ += escaped(option);
     } else if (is("--define-macro=") || is("--undefine-macro=")) {
-      preprocessor_ += escaped((is("--d") ? "-D" : "-U") + value_of(option));
+      preprocessor_ += escaped((is("--d") ? "-D" : "-U") + option_value(option));
     } else if (is("--pre-include=") || is("-include=")) {
-      main_file_ += fmt::format("#include \"{}\"\n", value_of(option));
+      main_file_ += fmt::format("#include \"{}\"\n", option_value(option));
     } else {
       relocatable_ = relocatable_ || option == "-rdc=true" || is("--relocatable-device-code=t");
       command_.push_back(plain(option));

@@ -8,6 +8,7 @@
 #include "device/compilation.hpp"
 #include "device/compiler_log.hpp"
 #include "device/user_source.hpp"
+#include "io/c_strings.hpp"
 
 namespace tilewright {
 namespace {
@@ -34,12 +35,6 @@ std::string mangled(nvrtcProgram program, const std::string& expression) {
   if (!expression.empty())
     check(nvrtcGetLoweredName(program, expression.c_str(), &symbol), "nvrtcGetLoweredName");
   return symbol;
-}
-
-std::vector<const char*> c_strings(const std::vector<std::string>& texts) {
-  std::vector<const char*> pointers(texts.size());
-  std::ranges::transform(texts, pointers.begin(), &std::string::c_str);
-  return pointers;
 }
 
 /// The headers that NVRTC is given in memory, which it prefers to those on the disk.

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <regex>
 
+#include "io/environment.hpp"
 #include "io/quantities.hpp"
 #include "tilewright/error.hpp"
 
@@ -54,15 +55,14 @@ bool is_idle(const std::string& option) {
 bool names_a_host_compiler(const std::string& option) {
   static const std::regex compilers(
       R"((.{1,60}-)?(gcc|g\+\+|c\+\+|cc|clang|clang\+\+|nvc\+\+)(-[0-9.]{1,9})?)");
-  const std::filesystem::path path = option.substr(option.find('=') + 1);
-  const char* const search_path = std::getenv("PATH");
+  const std::filesystem::path path = option_value(option);
   std::error_code missing;
   if (path.is_absolute() && exists(path / "gcc", missing)) return true;
   if (!std::regex_match(path.filename().string(), compilers) ||
       (path.is_relative() && path.has_parent_path()))
     return false;
   return std::ranges::any_of(
-      split(search_path == nullptr ? "" : search_path, ':'),
+      split(environment_variable("PATH"), ':'),
       [&](const std::string& folder) { return exists(folder / path, missing); });
 }
 
@@ -98,7 +98,7 @@ UserOptions sort_options(const std::vector<std::string>& items) {
     } else if (is_named(option, for_nvcc)) {
       sorted.nvcc.push_back(option);
     } else if (option.starts_with("-isystem=") || option.starts_with("--system-include=")) {
-      sorted.common.push_back("-I" + option.substr(option.find('=') + 1));
+      sorted.common.push_back("-I" + option_value(option));
     } else if (option.find("-std=") <= 1 &&
                (option.ends_with("03") || option.ends_with("11") || option.ends_with("14"))) {
       sorted.common.emplace_back("--std=c++17");  // The toolkit's own headers need it.
@@ -108,6 +108,8 @@ UserOptions sort_options(const std::vector<std::string>& items) {
   }
   return sorted;
 }
+
+std::string option_value(const std::string& option) { return option.substr(option.find('=') + 1); }
 
 bool is_for_nvrtc_alone(const std::string& option) {
   static const std::regex names(

@@ -17,4 +17,7 @@ UserOptions sort_options(const std::vector<std::string>& items);
 
 bool is_for_nvrtc_alone(const std::string& option);
 
+/// What follows the first "=", or the whole option if it has none.
+std::string option_value(const std::string& option);
+
 }  // namespace tilewright

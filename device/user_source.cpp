@@ -6,6 +6,7 @@
 
 #include "device/compiler.hpp"
 #include "device/user_headers.hpp"
+#include "device/user_options.hpp"
 #include "io/files.hpp"
 #include "io/hash.hpp"
 #include "io/quantities.hpp"
@@ -99,7 +100,7 @@ KernelSource user_source(std::string text, const fs::path& path, std::vector<std
   std::vector<fs::path> search_path = {folder};
   std::string pre_included;
   for (std::string& option : options) {
-    const std::string value = option.substr(option.find('=') + 1);
+    const std::string value = option_value(option);
     if (option.starts_with("--pre-include=") || option.starts_with("-include="))
       pre_included += fmt::format("#include \"{}\"\n", value);
     if (option.starts_with("-D") || option.starts_with("--define-macro="))

@@ -14,19 +14,12 @@
 #include <cstring>
 #include <string_view>
 
+#include "io/c_strings.hpp"
 #include "io/files.hpp"
 #include "io/stopwatch.hpp"
 
 namespace tilewright {
 namespace {
-
-std::vector<char*> null_terminated(const std::vector<std::string>& texts) {
-  std::vector<char*> pointers;
-  pointers.reserve(texts.size() + 1);
-  for (const std::string& text : texts) pointers.push_back(const_cast<char*>(text.c_str()));
-  pointers.push_back(nullptr);
-  return pointers;
-}
 
 std::vector<std::string> environment_with(const std::map<std::string, std::string>& added) {
   std::vector<std::string> entries;
@@ -72,9 +65,8 @@ pid_t spawn(std::vector<std::string> words, const CommandOptions& options,
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
 
   pid_t pid = -1;
-  const int error =
-      posix_spawnp(&pid, words.at(0).c_str(), &actions, &attributes, null_terminated(words).data(),
-                   null_terminated(environment).data());
+  const int error = posix_spawnp(&pid, words.at(0).c_str(), &actions, &attributes,
+                                 c_strings(words).data(), c_strings(environment).data());
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) {

@@ -6,18 +6,13 @@
 #include <unistd.h>
 
 #include <array>
-#include <cstdlib>
 
+#include "io/environment.hpp"
 #include "io/files.hpp"
 #include "tilewright/error.hpp"
 
 namespace tilewright {
 namespace {
-
-std::filesystem::path from_environment(const char* variable) {
-  const char* value = std::getenv(variable);
-  return value != nullptr ? value : "";
-}
 
 std::filesystem::path home_of_account() {
   passwd account{};
@@ -29,9 +24,9 @@ std::filesystem::path home_of_account() {
 
 std::filesystem::path xdg_folder(const char* variable, const char* under_home) {
   // The XDG specification says to ignore a relative path in these variables.
-  const std::filesystem::path base = from_environment(variable);
+  const std::filesystem::path base = environment_variable(variable);
   if (base.is_absolute()) return base / "tilewright";
-  std::filesystem::path home = from_environment("HOME");
+  std::filesystem::path home = environment_variable("HOME");
   if (!home.is_absolute()) home = home_of_account();
   if (!home.is_absolute()) {
     throw InputError(fmt::format("user {} has no home folder: set HOME or {} to an absolute path",
@@ -58,7 +53,7 @@ void make_private(const std::filesystem::path& folder) {
 }  // namespace
 
 std::filesystem::path store_folder() {
-  const std::filesystem::path named = from_environment("TILEWRIGHT_STORE");
+  const std::filesystem::path named = environment_variable("TILEWRIGHT_STORE");
   return named.empty() ? xdg_folder("XDG_DATA_HOME", ".local/share") : named;
 }
 

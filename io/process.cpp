@@ -16,6 +16,8 @@
 #include <csignal>
 #include <cstring>
 
+#include "io/c_strings.hpp"
+
 namespace tilewright {
 
 namespace {
@@ -75,11 +77,6 @@ ChildProcess::ChildProcess(const std::vector<std::string>& command) {
   channel_ = Channel(Descriptor(ends[0]));
   const Descriptor theirs(ends[1]);
 
-  std::vector<char*> arguments;
-  arguments.reserve(command.size() + 1);
-  for (const std::string& word : command) arguments.push_back(const_cast<char*>(word.c_str()));
-  arguments.push_back(nullptr);
-
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, theirs.get(), parent_socket);
@@ -90,8 +87,8 @@ ChildProcess::ChildProcess(const std::vector<std::string>& command) {
   sigemptyset(&none);
   posix_spawnattr_setsigmask(&attributes, &none);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
-  const int error =
-      posix_spawn(&pid_, arguments[0], &actions, &attributes, arguments.data(), environ);
+  const int error = posix_spawn(&pid_, command.at(0).c_str(), &actions, &attributes,
+                                c_strings(command).data(), environ);
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) {
