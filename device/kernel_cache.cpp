@@ -88,9 +88,11 @@ void KernelCache::keep_choice(int choice) const {
 }
 
 std::string KernelCache::read(const char* section) const {
-  std::error_code missing;
-  const fs::path path = root_ / section / key_;
-  return !root_.empty() && fs::exists(path, missing) ? read_file(path) : "";
+  try {
+    return root_.empty() ? "" : read_file(root_ / section / key_);
+  } catch (const InputError&) {
+    return "";  // It is missing or unreadable, as one that a run under sudo has left would be.
+  }
 }
 
 void KernelCache::write(const fs::path& path, const std::string& contents) const {

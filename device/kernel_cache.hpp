@@ -21,7 +21,7 @@ class KernelCache {
   const std::filesystem::path& source_folder() const { return source_folder_; }
   void keep_sources() const;
 
-  /// Returns nothing if the file is missing or damaged.
+  /// Returns nothing if the file is missing, unreadable or damaged.
   std::optional<Cubin> find() const;
   void keep(const Cubin& cubin) const;
 

@@ -93,6 +93,14 @@ TEST_F(Compiler, ADamagedCacheFileIsCompiledAgain) {
   EXPECT_GT(fs::file_size(cached().at(0)), first.code.size());
 }
 
+TEST_F(Compiler, AnUnreadableCacheFileIsCompiledAgain) {
+  compile(source, 75);
+  const fs::path file = cached().at(0);
+  fs::remove(file);
+  fs::create_directory(file);  // Even root cannot read that as a file.
+  EXPECT_FALSE(compile(source, 75).code.empty());
+}
+
 TEST_F(Compiler, WorksWhereTheCacheCannotBeWritten) {
   replace_file(scratch() / "file", "");
   setenv("XDG_CACHE_HOME", (scratch() / "file").c_str(), 1);
