@@ -7,6 +7,7 @@
 #include <ctime>
 
 #include "io/files.hpp"
+#include "tilewright/error.hpp"
 
 namespace tilewright {
 namespace {
@@ -29,7 +30,12 @@ void remove_abandoned(const fs::path& parent, const std::string& prefix) {
 }  // namespace
 
 TemporaryFolder::TemporaryFolder(const std::string& prefix) {
-  const fs::path parent = fs::absolute(fs::temp_directory_path());
+  std::error_code error;
+  const fs::path configured = fs::temp_directory_path(error);
+  if (error)
+    throw Error("cannot use the folder for temporary files (" + error.message() +
+                "): check TMPDIR");
+  const fs::path parent = fs::absolute(configured);
   remove_abandoned(parent, prefix);
   std::string name = parent / (prefix + "XXXXXX");
   if (mkdtemp(name.data()) == nullptr) throw_system_error("make a folder in " + parent.string());

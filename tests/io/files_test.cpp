@@ -4,8 +4,10 @@
 #include <sys/resource.h>
 
 #include <csignal>
+#include <cstdlib>
 
 #include "io/draft_file.hpp"
+#include "io/temporary_folder.hpp"
 #include "support/support.hpp"
 
 namespace tilewright::test {
@@ -67,6 +69,15 @@ TEST(Files, ALineAfterATornOneStandsAlone) {
 
 TEST(Files, AnUnreadableFileIsNamedWithTheCause) {
   EXPECT_THAT(refusal([] { read_file(scratch() / "absent"); }), HasSubstr("absent: No such file"));
+}
+
+TEST(Files, AMissingFolderForTemporaryFilesIsBlamedOnTmpdir) {
+  const fs::path missing = scratch() / "missing";
+  const fs::path before = fs::temp_directory_path();
+  setenv("TMPDIR", missing.c_str(), 1);
+  EXPECT_THAT(refusal<Error>([] { const TemporaryFolder folder("tilewright-unused-"); }),
+              HasSubstr("TMPDIR"));
+  setenv("TMPDIR", before.c_str(), 1);
 }
 
 }  // namespace
