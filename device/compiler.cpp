@@ -74,8 +74,9 @@ class Attempts {
   bool ruled_out() const { return ruled_out_; }
   bool lacks_nvcc() const { return !without_nvcc_.empty(); }
 
-  /// nvcc has the last word, unless it fails by itself or on a function that only NVRTC takes to be
-  /// a `__device__` function.
+  /// Throws nvcc's error if that is about the code, and otherwise NVRTC's, with why nvcc was of no
+  /// help. nvcc's complaint about a `__host__` function also yields to NVRTC's error, because only
+  /// NVRTC treats unannotated functions as `__device__`.
   [[noreturn]] void fail() const {
     if (of_nvrtc_.empty()) throw CompileError(of_nvcc_.at(0));
     const CompileError& first = of_nvrtc_[0];
@@ -96,11 +97,12 @@ class Attempts {
   int capability_;
   std::vector<CompileError> of_nvrtc_;
   std::vector<CompileError> of_nvcc_;
-  std::string without_nvcc_;  ///< Why it was not found.
+  std::string without_nvcc_;  ///< Why nvcc was not found.
   bool ruled_out_ = false;
 };
 
-/// The first compiler that takes the source, or else the first that only rules it out.
+/// The first compiler that accepts the source, or else the first whose error is the fault of the
+/// configuration, such as a failed static_assert.
 std::optional<Compiler> first_to_accept(Attempts& attempts, const KernelSource& source,
                                         bool syntax_only, std::optional<Cubin>& cubin) {
   std::optional<Compiler> rules_it_out;

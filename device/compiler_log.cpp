@@ -59,7 +59,7 @@ std::vector<std::string> clashes_in(const std::string& line, const UserCode& use
     const std::string_view after = i + 1 < tokens.size() ? tokens[i + 1].text : "";
     const bool after_a_type = i > 0 && tokens[i - 1].is_name() && before != "return" &&
                               before != "case" && before != "unroll" && before != "if";
-    // In `float* N`, the star follows a name that ends a type, as it would in a product.
+    // `float* N` and the product `a * N` differ only in whether the name before the star is a type.
     const bool after_a_pointer =
         i > 1 && (before == "*" || before == "&") &&
         has_any(tokens[i - 2].text, {"float", "double", "int", "char", "half", "void", "auto"});

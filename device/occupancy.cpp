@@ -47,7 +47,8 @@ std::optional<Occupancy> occupancy_of(const Multiprocessor& sm, const Dimensions
   const int warps = result.activeBlocksPerMultiprocessor * ((threads + warp_size - 1) / warp_size);
   const double fraction = static_cast<double>(warps * warp_size) / sm.threads;
   if (fraction >= 1) return Occupancy{1};
-  // Blocks may be too small to fill an SM with the most that it holds, or too large to divide it.
+  // Small blocks reach an SM's limit on blocks first, and large ones may not divide its warps
+  // evenly.
   if ((result.limitingFactors & (OCC_LIMIT_WARPS | OCC_LIMIT_BLOCKS)) != 0)
     return Occupancy{fraction, "block size"};
   const bool by_registers = (result.limitingFactors & OCC_LIMIT_REGISTERS) != 0;

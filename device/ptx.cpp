@@ -117,7 +117,7 @@ Cubin assemble_ptx(const KernelSource& source, Cubin ptx, int capability, std::i
     return cubin;
   };
   Cubin cubin = cached();
-  // Registers are handed out in eights, and to four warps at a time.
+  // Registers are allocated in multiples of eight per thread, and warps in multiples of four.
   const std::int64_t most = registers_per_block / ((threads + 127) / 128 * 128) / 8 * 8;
   if (cubin.registers <= most) return cubin;
   std::erase_if(options, [](const std::string& one) { return one.starts_with("-maxrregcount"); });

@@ -52,8 +52,8 @@ std::string take_initializer(std::string& ptx, const std::string& variable) {
   return value.substr(open, value.find(')') - open);
 }
 
-/// A missing header is noticed in the file that hides the parameters from it, which is ours. So
-/// this moves such an error to the user's own #include.
+/// A missing system header is reported in our wrapper for it, which hides the parameters' macros.
+/// This moves such an error to the user's own #include.
 std::string at_the_include(const std::string& error, const std::string& log,
                            const fs::path& source_folder) {
   constexpr std::string_view lead = "included from ";

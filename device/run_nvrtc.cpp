@@ -86,7 +86,7 @@ Cubin run_nvrtc(const Compilation& compilation) {
   std::ranges::replace(log, '\0', '\n');  // ptxas's error may follow a terminator.
   if (status != NVRTC_SUCCESS) {
     const std::string error = first_error(log, compilation.source_folder);
-    // ptxas's statistics may take the place of its error, which compiling without them throws.
+    // With statistics on, the log may lack ptxas's error. Compiling again without them throws it.
     Compilation quiet = compilation;
     if (error.empty() && std::erase(quiet.options, ptxas_statistics) > 0) run_nvrtc(quiet);
     throw_compile_error(source, error.empty() ? log.substr(0, log.find('\n')) : error, log);

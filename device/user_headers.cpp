@@ -78,7 +78,8 @@ class HeaderFinder {
 
   IncludedHeaders find(std::string_view text) {
     scan(text, search_path_.at(0));
-    // A header that a macro names may define the macro that names the next.
+    // A header found through `#include MACRO` may define more such macros, so this repeats until it
+    // finds nothing new.
     for (std::size_t known = SIZE_MAX; known != found_.size();) {
       known = found_.size();
       for (const fs::path& folder : std::set(computed_in_)) {
@@ -86,8 +87,8 @@ class HeaderFinder {
         take_spellable(folder, 0);
       }
     }
-    // The compiler gets a header of our own for each, which must not make an absent one seem
-    // present.
+    // Each system header gets a wrapper that hides the parameters' macros. A wrapper would make
+    // __has_include true for a missing header, so the headers that it tests get none.
     std::erase_if(system_,
                   [&](const std::string& name) { return tested_.find(name) != std::string::npos; });
     return {found_, system_};
@@ -111,7 +112,7 @@ class HeaderFinder {
     }
   }
 
-  /// Takes note of text that a macro may expand to.
+  /// Records the file names and words in text that a macro may expand to.
   void learn(std::string_view text) {
     if (const std::string name = enclosed_name(text); !name.empty()) names_.insert(name);
     for (const std::string& word : words_of(text)) words_.insert(word);

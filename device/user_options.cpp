@@ -38,7 +38,7 @@ bool is_named(const std::string& option, const std::regex& names) {
 
 /// Whether it concerns only the host's code, the linker, warnings or nvcc's own files. Line
 /// information and ptxas's statistics are always on.
-bool is_idle(const std::string& option) {
+bool is_irrelevant(const std::string& option) {
   static const std::regex names(
       "-[OWLM].*|-[lox].*|-m(32|64)?|-t[0-9]*|-(c|g|E|v|pg)|--?(Xcompiler|Xlinker|Xarchive|Xnvlink|"
       "(compiler|linker|archive|nvlink)-options|optimize|debug|profile|machine|m64|W.*|x|compile|"
@@ -82,7 +82,8 @@ UserOptions sort_options(const std::vector<std::string>& items) {
       options, [](const std::string& one) { return is_named(one, generation); });
   UserOptions sorted;
   for (const std::string& option : options) {
-    // A target such as sm_90a enables instructions of its own. Any other yields to the GPU's.
+    // A target such as sm_90a enables instructions of its own, so it is kept. Any other is replaced
+    // by the GPU's.
     const std::size_t target = option.rfind("=sm_");
     const bool specific = target != std::string::npos && option.ends_with('a');
     if (option.starts_with("-optf") || option.starts_with("--options-file"))
@@ -102,7 +103,7 @@ UserOptions sort_options(const std::vector<std::string>& items) {
     } else if (option.find("-std=") <= 1 &&
                (option.ends_with("03") || option.ends_with("11") || option.ends_with("14"))) {
       sorted.common.emplace_back("--std=c++17");  // The toolkit's own headers need it.
-    } else if (!is_idle(option)) {
+    } else if (!is_irrelevant(option)) {
       sorted.common.push_back(option);
     }
   }

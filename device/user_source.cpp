@@ -29,7 +29,7 @@ std::string for_each_name(std::string_view names, const char* pattern) {
 /// Minimal stand-ins for the standard headers that kernels often include, which NVRTC lacks.
 /// Anything more is left to nvcc. Their text is part of every stored winner's source hash, so
 /// changing it would orphan those winners.
-SourceFiles familiar_headers() {
+SourceFiles stand_in_headers() {
   SourceFiles files;
   for (const std::string& name :
        split("cuda.h cuda_runtime.h cstdio stdio.h cstdlib stdlib.h cassert assert.h", ' '))
@@ -111,7 +111,7 @@ KernelSource user_source(std::string text, const fs::path& path, std::vector<std
     option = "-I" + search_path.back().string();
   }
 
-  KernelSource source = {"", plain_name(path), familiar_headers(), {}, std::move(options)};
+  KernelSource source = {"", plain_name(path), stand_in_headers(), {}, std::move(options)};
   const IncludedHeaders headers = find_headers(pre_included + text, search_path, macro_values);
   source.user = {.folder = folder, .system_headers = headers.system};
   Hash hash;
@@ -134,7 +134,7 @@ std::vector<fs::path> toolkit_include_path() {
 }
 
 bool is_stand_in(const std::string& name, const std::string& text) {
-  static const SourceFiles stand_ins = familiar_headers();
+  static const SourceFiles stand_ins = stand_in_headers();
   return stand_ins.contains(name) && stand_ins.at(name) == text;
 }
 

@@ -77,7 +77,7 @@ pid_t spawn(std::vector<std::string> words, const CommandOptions& options,
   return pid;
 }
 
-/// Leaves the child unreaped, so that its number cannot go to another process before `kill`.
+/// Leaves the child unreaped, so that its PID cannot go to another process before `kill`.
 bool has_ended(pid_t pid) {
   siginfo_t info{};
   return waitid(P_PID, pid, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0;

@@ -89,7 +89,7 @@ void move(const FileMatrix& matrix, const FileMatrix::Part& part, bool writing,
   transfer.flush();
 }
 
-/// Where a part's elements lie while they have the file's type: at the start of each run.
+/// The part as the file's narrower elements occupy it, packed at the start of each contiguous run.
 FileMatrix::Part unconverted(const FileMatrix& matrix, FileMatrix::Part part) {
   if (part.stride != part.cols) part.stride *= matrix.memory_bytes() / matrix.element_bytes;
   return part;

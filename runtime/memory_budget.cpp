@@ -6,8 +6,9 @@
 
 namespace tilewright::detail {
 
-// Without a limit, slots stay between calls only if they are within both of these. A call that
-// fills larger ones spends so long on PCIe that allocating them again adds little.
+// Without a user's limit, slots stay allocated between calls only up to this size and this fraction
+// of the default limit. A call that fills larger ones spends so long on PCIe that allocating them
+// again adds little.
 constexpr std::size_t most_kept_bytes = 256 * mib;
 constexpr std::size_t kept_parts_of_limit = 16;
 

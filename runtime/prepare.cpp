@@ -13,7 +13,7 @@ namespace tilewright::detail {
 namespace {
 
 /// A copy that is never freed. There are only as many as there are configurations in use.
-std::string_view lasting(const std::string& text) {
+std::string_view interned(const std::string& text) {
   static std::mutex mutex;
   static auto* const texts = new std::set<std::string>;
   const std::scoped_lock lock(mutex);
@@ -23,8 +23,8 @@ std::string_view lasting(const std::string& text) {
 }  // namespace
 
 Run report(const Choice& choice, std::size_t peak_bytes) {
-  return {.variant = lasting(choice.config.variant),
-          .config = lasting(format_values(choice.config)),
+  return {.variant = interned(choice.config.variant),
+          .config = interned(format_values(choice.config)),
           .match = choice.match,
           .stale = choice.stale,
           .peak_bytes = peak_bytes};
@@ -43,7 +43,7 @@ PreparedCall Preparer::prepare(const CallKey& call, const Arguments& arguments,
   std::vector<std::string> variants = selector.usable_variants(operation, problem, params);
   bool users_limit = problem.memory_limit.has_value();
   bool holds_other_memory = cache.held_bytes() > 0;
-  // Most resident calls take nothing, and need not ask what is free.
+  // Most resident calls allocate nothing, so they skip the slow query for free memory.
   std::size_t limit = users_limit          ? *problem.memory_limit
                       : problem.streamed() ? budget.default_limit()
                                            : device.info().total_bytes;

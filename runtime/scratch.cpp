@@ -34,11 +34,12 @@ void ScratchPool::release() {
 Scratch& ScratchPool::of_graph(const Capture& capture, std::size_t bytes) {
   std::shared_ptr<Scratch> scratch = of_graphs_[capture.id()].lock();
   if (scratch && scratch->bytes() >= bytes) return *scratch;
-  // A graph also keeps the scratch that it outgrows. So it grows in one step to the size of the
-  // largest call that was warmed up.
+  // A graph holds on to every scratch that it has used. So a new one is at once as large as the
+  // context's own, which earlier uncaptured calls have sized.
   if (scratch) bytes = std::max(bytes, this->bytes());
 
-  // The graph takes the warm-up's scratch over if that suits, so that the memory is not held twice.
+  // The graph takes over the context's own scratch if that is idle and of about the right size, so
+  // that the memory is not held twice.
   Memory memory;
   if (own_ && own_->bytes() >= bytes && own_->bytes() / 2 <= bytes &&
       (!own_->recorded_ || own_->last_use_->reached())) {

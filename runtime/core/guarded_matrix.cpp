@@ -20,19 +20,19 @@ constexpr Geometry checksum_grid = {.blocks = 1024, .threads = 256};
 
 using Word = unsigned long long;
 
-/// 0xfff0 to 0xfffe, over and over, is a NaN of any width.
+/// A 16-bit pattern from 0xfff0 to 0xfffe, repeated, is a NaN in every floating-point type.
 std::vector<unsigned char> guard_for(std::size_t position) {
   std::vector<unsigned char> guard(guard_bytes, GuardedMatrix::poison_byte);
   for (std::size_t i = 0; i < guard.size(); i += 2) guard[i] = 0xf0 + position % 15;
   return guard;
 }
 
-}  // namespace
-
 KernelSource checksum_source() {
   const std::string file = "runtime/core/checksum.cuh";
   return {"checksum", file, with_includes(file, runtime_files()), {}};
 }
+
+}  // namespace
 
 GuardedMatrix::GuardedMatrix(const Matrix& shape, int element_bytes, Place place, Device& device,
                              std::size_t position)

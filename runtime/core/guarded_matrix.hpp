@@ -24,8 +24,8 @@ class GuardedMatrix {
  public:
   static constexpr unsigned char poison_byte = 0xff;  // A NaN in every floating-point type.
 
-  /// It starts out poisoned. Matrices of different `position`s have different NaNs for guards, or a
-  /// copy that runs past the end of one would write into the next just what was there.
+  /// It starts out poisoned. Each `position` in the argument list has its own NaN for guards. With
+  /// equal guards, a copy that overruns both its source and its target would leave no trace.
   GuardedMatrix(const Matrix& shape, int element_bytes, Place place, Device& device,
                 std::size_t position);
 
@@ -60,7 +60,5 @@ class GuardedMatrix {
   std::optional<GpuKernel> checksum_kernel_;
   std::unique_ptr<Stream> stream_;
 };
-
-KernelSource checksum_source();
 
 }  // namespace tilewright

@@ -60,7 +60,8 @@ bool overlap(const Matrix& first, const Matrix& second, int element_bytes) {
   if (late.start < early.start) std::swap(early, late);
   if (early.end() <= late.start) return false;
 
-  // At equal pitches, each row of the later matrix lies as its first does.
+  // At equal pitches the pattern repeats with each row, so only the later matrix's first row needs
+  // testing.
   const Index rows_to_try = early.pitch == late.pitch ? 1 : late.count;
   for (Index row = 0; row < rows_to_try; ++row) {
     const Index from = late.start + row * late.pitch;

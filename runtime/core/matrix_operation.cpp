@@ -125,7 +125,7 @@ std::vector<const Variant*> MatrixOperation::variants_for(const Problem& problem
 std::vector<Space> MatrixOperation::spaces(const Problem& problem, const DeviceInfo& device) const {
   require_runnable(device);
   const int bytes = bytes_of(problem.dtype);
-  // A plan's tiles are small, so the size of a grid is a question only for resident data.
+  // A plan's tiles are small, so only resident data can exceed the limit on the grid's size.
   const KernelParams launched = params(
       problem.streamed() ? Problem{problem.op, problem.dtype, Shape(side_count())} : problem);
   std::vector<Space> result;
@@ -214,7 +214,8 @@ Config MatrixOperation::rescale(Config config, const Problem& wanted, const Prob
     config.values.try_emplace(name, 0);
     if (!applies) config.values.erase(name);
   };
-  // Gathering takes all cores, and pays where rows lie far apart. A smaller problem's lie closer.
+  // Gathering takes all cores, and pays only where rows lie far apart. So it is not carried over to
+  // a smaller problem.
   if (std::ranges::max(wanted.shape) < std::ranges::max(stored.shape))
     config.values.erase("gather");
   keep_if("pin", can_pin(wanted, device));

@@ -12,10 +12,11 @@
 
 namespace tilewright {
 
-inline constexpr Index most_streams = 16;  ///< A quarter of the largest chunk fits this many.
+/// The upper bound of `streams`. This many still fit the limit at a quarter of the largest chunk.
+inline constexpr Index most_streams = 16;
 
-/// A problem's shape as plain values, with anything else that tells its calls apart. Sides that the
-/// operation does not have are 0.
+/// A problem's shape, and anything else that tells its calls apart, in an array that never
+/// allocates. Unused entries are 0.
 using Sides = std::array<Index, 10>;
 
 /// Where each argument of a call is, and its storage order.
@@ -53,7 +54,7 @@ class MatrixOperation : public Operation {
 
   /// Those that can run the problem, with dense and aligned arguments.
   std::vector<const Variant*> variants_for(const Problem& problem, const DeviceInfo& device) const;
-  /// Of a variant or one of its steps, for row-major arguments.
+  /// The source of a variant's kernel, or of one of its helper kernels, for row-major arguments.
   virtual KernelSource source(const Variant& step, const Config& config,
                               const Problem& problem) const;
 
@@ -66,7 +67,8 @@ class MatrixOperation : public Operation {
   /// Builds the Launch that runs all of a configuration's kernels. `kept` is that copy.
   virtual Launch assemble(const Assembly& assembly, const Matrix& kept) const;
 
-  /// Without a placement, for row-major arguments that are all on the host.
+  /// The plan for a streamed problem. Without a placement, the arguments are taken to be row-major
+  /// and on the host.
   std::unique_ptr<Plan> plan(const Problem& problem, const Config& config,
                              const std::optional<Placement>& placement = {}) const;
 
@@ -106,7 +108,8 @@ class MatrixOperation : public Operation {
 
  protected:
   virtual SourceFiles source_files(const Variant& own) const;
-  /// False for a stored problem whose launches follow data that this operation does not hold.
+  /// False for a stored problem whose launches depend on data that this operation does not hold,
+  /// such as a matrix's factors.
   virtual bool has_data_for(const Problem& /*problem*/) const { return true; }
   /// The side of a square problem that is large enough to be a fair test of the device.
   virtual Index default_side(const Problem& problem, const DeviceInfo& device) const = 0;

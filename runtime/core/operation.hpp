@@ -83,8 +83,8 @@ class Operation {
   }
   /// What identifies such a kernel in a store.
   virtual std::optional<KernelRecord> record() const { return std::nullopt; }
-  /// Whether a stored winner of the same name and type was tuned for this very code. A built-in
-  /// variant is right with any valid configuration, so there it need not have been.
+  /// Whether a stored winner of the same name and type was tuned for this very code. It is always
+  /// true for a built-in, whose variants are correct with any valid configuration.
   virtual bool owns(const Entry& /*entry*/) const { return true; }
   /// A user's kernel with its arguments at another size. Null if they do not follow the size.
   virtual std::unique_ptr<Operation> resized(const Shape& /*size*/) const { return nullptr; }
@@ -96,8 +96,8 @@ class Operation {
   /// How badly a configuration for `stored` is likely to suit `wanted`, by type and shape alone. It
   /// is 0 for the same work, and infinite if the configuration is of no use.
   virtual double distance(const Problem& wanted, const Problem& stored) const = 0;
-  /// A configuration that was tuned for another problem, with whatever follows from a problem's
-  /// size or limit brought into proportion. It need not be valid, before or after.
+  /// Adapts a configuration that was tuned for `stored` to the size and limit of `wanted`, as by
+  /// scaling its chunk. Neither `config` nor the result need be valid.
   virtual Config rescale(Config config, const Problem& /*wanted*/, const Problem& /*stored*/,
                          const DeviceInfo& /*device*/) const {
     return config;

@@ -62,7 +62,8 @@ class Group {
     }
   }
 
-  /// False if it has no point. Throws InputError if that cannot be told.
+  /// Sets the group's axes to its first valid values, or returns false if there are none. Throws
+  /// InputError if the search for them runs out of work.
   bool set_first(Point& point) const {
     Walk walk(*space_, combinations_ <= always_listed ? work_to_list : work_to_try);
     if (visit(walk, 0, 0, [](std::uint64_t) { return false; })) return false;
@@ -117,7 +118,8 @@ class Group {
     return met;
   }
 
-  /// False if `found` or a lack of work ended it early.
+  /// A depth-first search that calls `found` on each valid point. Returns false if it ended early,
+  /// because `found` returned false or the work ran out.
   template <class Found>
   bool visit(Walk& walk, std::size_t depth, std::uint64_t code, const Found& found) const {
     if (depth == axes_.size()) return found(code);
@@ -130,7 +132,8 @@ class Group {
     return true;
   }
 
-  /// The product of the choices that it had, which is 0 at a dead end.
+  /// Picks a valid value at random for each axis in turn. Returns the product of the numbers of
+  /// valid values, or 0 at a dead end.
   double descend(Walk& walk, Random& random) const {
     double paths = 1;
     for (std::size_t depth = 0; depth < axes_.size(); ++depth) {
@@ -147,11 +150,11 @@ class Group {
 
   const Space* space_;
   std::vector<std::size_t> axes_;
-  std::vector<std::vector<const Condition*>> due_;  ///< By depth.
+  std::vector<std::vector<const Condition*>> due_;  ///< The conditions to test at each depth.
   double combinations_ = 1;
   bool listed_ = false;
   double size_ = 0;
-  std::vector<std::uint64_t> codes_;  ///< Each has a digit for each axis.
+  std::vector<std::uint64_t> codes_;  ///< The valid points, as mixed-radix numbers.
 };
 
 std::vector<Group> groups_of(const Space& space) {
@@ -162,7 +165,8 @@ std::vector<Group> groups_of(const Space& space) {
       std::ranges::replace(label, std::size_t{label[axis]}, std::size_t{label[condition.uses[0]]});
     }
   }
-  // The parameters of small conditions go first, so that a walk is cut short early.
+  // Parameters go first if a condition on few parameters uses them, so that the search prunes
+  // early.
   std::vector<std::size_t> smallest_use(label.size(), label.size());
   for (const Condition& condition : space.conditions) {
     for (const std::size_t axis : condition.uses)

@@ -32,9 +32,9 @@ struct Assembly {
 /// Device memory beside the arguments.
 struct ScratchNeed {
   std::size_t least = 0;
-  std::size_t spare = 0;  ///< More, with which it is faster.
+  std::size_t spare = 0;  ///< Optional further bytes, with which the variant is faster.
 
-  /// The spare too, if that fits.
+  /// The bytes to allocate: `least`, and `spare` too if both fit.
   std::size_t within(std::size_t limit) const {
     return least + spare <= limit ? least + spare : least;
   }
@@ -56,16 +56,17 @@ struct Variant {
   /// It uses instructions that later GPUs do not have, as with sm_90a.
   bool only_that_capability = false;
   /// What the source assumes of its parameters, which are positive. The device's limits on threads
-  /// and shared memory are held against the geometry.
+  /// and shared memory are checked separately, from `geometry`.
   bool (*constraint)(const Config& config, int element_bytes) = nullptr;
   /// What it assumes of its arguments. This may depend only on their sides and on `rows_aligned`.
   std::function<bool(const KernelParams&, int element_bytes)> applies{};
 
-  /// Which of the listed sides of a tile a search tries, where that follows the element's size.
+  /// Filters the listed values of the `tile*` parameters by element size, to shorten the search.
   bool (*tries_side)(Index side, int element_bytes) = nullptr;
   /// Unless the user asks for this variant, a search skips it where the one named here applies.
   std::string yields_to{};
-  /// Adapts the winner of another shape to this one. It need not be valid, before or after.
+  /// Adapts the winner of another shape to this one. Neither its argument nor its result need be
+  /// valid.
   std::function<Config(Config, const KernelParams&, const DeviceInfo&)> refit{};
   /// A model's estimate in seconds, by which a configuration is chosen for a problem that nobody
   /// tuned. A variant without one runs only where tuning chose it.

@@ -239,7 +239,7 @@ void from_json(const Json& json, Entry& entry) {
   }
   for (auto& [name, value] : entry.config.values) {
     if (!entry.dimensions && entry.kernels.empty())
-      value = whole(json_of(value), name, -0x1p63);  // Only users' kernels have others.
+      value = whole(json_of(value), name, -0x1p63);  // Only users' code has non-integers.
   }
   if (!json.contains("own")) return;
   if (json["own"].contains("own")) throw InputError("\"own\" has another within it");

@@ -43,7 +43,7 @@ std::string objection_to(const Entry& entry, const Operation& operation, const P
       return "";
     }
   } catch (const InputError&) {
-    // Its expressions, or the GPU's limits, do not reach to this size.
+    // Its launch expressions fail at this size, or exceed the GPU's limits.
   }
   return "cannot be launched at this size";
 }
@@ -126,7 +126,7 @@ Choice look_up(const std::vector<NamedStore>& stores, const Operation& operation
     for (const Entry& entry : store.entries) {
       if (entry.problem.op != problem.op || entry.problem.is_users() != problem.is_users())
         continue;
-      // The fastest configuration stands in for the most frugal, but never the other way round.
+      // A winner for time may stand in for one for energy, but never the other way round.
       const bool other_objective = entry.problem.objective != problem.objective;
       if (other_objective && problem.objective == Objective::time) continue;
       const std::string objection =

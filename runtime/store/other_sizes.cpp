@@ -12,7 +12,7 @@ bool is_ragged(std::int64_t side, int remainder) {
   return side % 4 == remainder && side % 3 != 0 && side % 5 != 0 && side % 7 != 0;
 }
 
-/// The nearest such side from `start` on, in that direction, or 1.
+/// The nearest ragged side from `start` on, in that direction, or 1.
 std::int64_t ragged_side(std::int64_t start, int remainder, int direction) {
   std::int64_t side = start;
   while (side > 1 && !is_ragged(side, remainder)) side += direction;

@@ -17,9 +17,10 @@ enum class Coverage {
 Coverage coverage_of(const Entry& entry);
 bool covers(const Entry& entry, const Shape& size);
 
-/// Sizes around this one, whose sides leave the remainders 1, 2 and 3 by 4 and are no multiples of
-/// 3, 5 or 7. One is smaller than a warp. Then comes a power of two, for which a kernel may have a
-/// path of its own, and last the only one that is larger.
+/// The sizes at which a winner is checked. The first three are smaller than `size`, with sides that
+/// leave the remainders 1, 2 and 3 modulo 4 and are not multiples of 3, 5 or 7. Then come one
+/// smaller than a warp, a power of two, for which a kernel may have a path of its own, and last the
+/// only one that is larger than `size`.
 std::vector<Shape> ragged_sizes(const Shape& size);
 Shape twice(Shape size);
 

@@ -8,7 +8,7 @@ namespace {
 /// A smaller gain than this is within a model's error.
 constexpr double least_gain = 0.01;
 
-/// A variant that refits itself has already chosen among its configurations.
+/// The configurations to estimate. A variant with `refit` picks one itself.
 std::vector<Config> contenders(const Variant& variant, const Space& space,
                                const KernelParams& params, const DeviceInfo& device) {
   if (const std::optional<Config> usual = space.default_config(); usual && variant.refit) {

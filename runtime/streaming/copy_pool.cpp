@@ -51,7 +51,7 @@ bool CopyPool::help() {
   Task& task = tasks_[turn % tasks_.size()];
   Pending& pending = *task.pending;
   const Stopwatch wall;
-  copy_past_the_cache(task.copy);
+  copy_non_temporal(task.copy);
   busy_seconds_ += wall.seconds();
   task.occupied = false;
   --pending;

@@ -9,7 +9,8 @@ double predict_seconds(const Plan& plan, double work, const Probe& probe) {
   const auto at_rate_of = [&](Stage stage, double amount) {
     return loads[stage].amount > 0 ? amount * loads[stage].seconds / loads[stage].amount : 0;
   };
-  // A plan that downloads in bursts has made none yet. PCIe is about as fast either way.
+  // The probe may end before the first download. The upload rate then stands in, since PCIe is
+  // about as fast either way.
   const bool saw_downloads = loads[Stage::download].amount > 0;
   const Traffic traffic = plan.traffic(false);
   const double up = at_rate_of(Stage::upload, traffic.bytes_up);

@@ -16,7 +16,7 @@ namespace {
 constexpr std::size_t line_bytes = 64;
 constexpr std::size_t farthest_prefetch = 4096;
 
-#if defined(__SSE2__) && !defined(__SANITIZE_THREAD__)  // It cannot see these stores.
+#if defined(__SSE2__) && !defined(__SANITIZE_THREAD__)  // TSan cannot see these stores.
 void store_line(std::byte* to, const std::byte* from) {
   for (std::size_t i = 0; i < line_bytes; i += sizeof(__m128i)) {
     _mm_stream_si128(reinterpret_cast<__m128i*>(to + i),
@@ -44,7 +44,7 @@ void copy_row(std::byte* to, const std::byte* from, const std::byte* next_from, 
 
 }  // namespace
 
-void copy_past_the_cache(const Copy& copy) {
+void copy_non_temporal(const Copy& copy) {
   for (std::size_t row = 0; row < copy.rows; ++row) {
     const std::byte* from = static_cast<const std::byte*>(copy.from) + row * copy.from_pitch;
     copy_row(static_cast<std::byte*>(copy.to) + row * copy.to_pitch, from,

@@ -8,7 +8,7 @@
 namespace tilewright {
 
 /// Copies within host memory with non-temporal stores, for data that this core will not read again.
-void copy_past_the_cache(const Copy& copy);
+void copy_non_temporal(const Copy& copy);
 
 /// Calls `visit` on parts of `copy`, in order, none of which is over `most_bytes`.
 template <class Visit>

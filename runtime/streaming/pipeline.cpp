@@ -153,7 +153,7 @@ void Pipeline::release(const Tile& tile, Stream& stream) {
   }
 }
 
-/// All but where the tile lies.
+/// The tile as an argument, whose address and stride are still to be set.
 ArrayArgument Pipeline::describe(const Tile& tile) const {
   ArrayArgument part =
       tile.argument == no_argument ? ArrayArgument{{}, *tile.own_type} : arguments_[tile.argument];

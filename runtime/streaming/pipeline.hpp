@@ -9,7 +9,8 @@
 
 namespace tilewright {
 
-/// One tile on its way, as it lies in memory: a column-major tile has its sides exchanged.
+/// The upload or download of one tile, in storage order: a column-major tile has its rows and
+/// columns exchanged.
 struct TileTransfer {
   int argument;  ///< Its position in the call's list.
   Index row;
@@ -18,7 +19,7 @@ struct TileTransfer {
   Matrix slot;
 };
 
-/// A box of a tensor on its way. Its slot holds `box.packed()`.
+/// The upload or download of a box of a tensor. Its slot holds `box.packed()`.
 struct BoxTransfer {
   int argument;
   Tensor box;    ///< With the strides of the caller's array.

@@ -28,9 +28,10 @@ struct Tile {
   Index stride = cols;
   Index offset = 0;    ///< Elements from the start of the slot.
   int slot_count = 1;  ///< It may run on into the next slots.
-  const ElementType* own_type =
-      nullptr;  ///< Only with `no_argument`. Others have their argument's.
-  /// Only for a tensor, whose tile is one row of as many elements, with its number as its `row`.
+  /// The element type if it has `no_argument`. Any other tile has its argument's type.
+  const ElementType* own_type = nullptr;
+  /// Only for a tensor. `rows` is then 1, `cols` counts the box's elements, and `row` is the tile's
+  /// index.
   Box box{};
 };
 
@@ -51,13 +52,13 @@ class StepSink {
 
 /// What a plan is made from.
 struct Budget {
-  Arguments
-      arguments;  ///< The call's shapes, types and storage orders. Data and strides are ignored.
+  /// The call's shapes, types and storage orders. Data and strides are ignored.
+  Arguments arguments;
   std::size_t limit;
   int streams;
   Index chunk;  ///< The size of a step, in the unit of the operation's `chunk_meaning`.
-  /// The variant accesses such an argument where it lies, so its slots are empty and it never
-  /// moves.
+  /// The arguments that the variant accesses in place, because they are resident or zero-copy. They
+  /// have empty slots and are never copied.
   PerArgument<bool> in_reach{};
   /// The scratch that the variant needs for such tiles, if any.
   std::function<std::size_t(const Arguments&)> scratch_bytes{};
@@ -67,8 +68,8 @@ struct Traffic {
   double bytes_up = 0;
   double bytes_down = 0;
   double least_bytes = 0;  ///< A lower bound on both together, for any plan within the limit.
-  bool bursts_down =
-      false;  ///< Whether downloads mostly interrupt the kernels, and overlap little.
+  /// Whether downloads mostly interrupt the kernels, and overlap little.
+  bool bursts_down = false;
 
   double bytes() const { return bytes_up + bytes_down; }
 };
@@ -78,7 +79,7 @@ class Plan {
   virtual ~Plan() = default;
 
   const Budget& budget() const { return budget_; }
-  /// No more than the problem can keep busy.
+  /// The budget's stream count, reduced to what the problem can keep busy.
   int streams() const { return budget_.streams; }
   /// Multiples of 256, so that slots laid end to end are aligned as `cudaMalloc` would have them.
   virtual std::vector<std::size_t> slot_bytes() const = 0;

@@ -1,4 +1,4 @@
-// PCIe and files move rows that lie a pitch apart, so a box of a tensor moves as several such.
+// PCIe and files move pitched 2D rectangles, so a box of a tensor moves as several of them.
 #pragma once
 
 #include <functional>

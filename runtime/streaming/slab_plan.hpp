@@ -55,8 +55,9 @@ class SlabPlan final : public Plan {
   /// The rows of an argument that these blocks may touch.
   Range window(int index, const Range& blocks) const;
 
-  /// From now on `walk` covers only the blocks that the last of `held` has rows for, in slabs of at
-  /// most `step`. The others need hold only their windows, from their `first_row` on.
+  /// Restricts `walk` to part of the grid, in slabs of at most `step` blocks. The rows of the last
+  /// argument in `held` say which blocks. The other arguments need hold only their windows for
+  /// those blocks, starting at their `first_row`.
   void restrict_to(const Arguments& held, Index step);
   /// The plan for one of `parts` even shares of the slabs.
   SlabPlan share(int part, int parts) const;
