@@ -3,11 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
-#include <cmath>
 #include <map>
-#include <numeric>
-#include <random>
 #include <regex>
 #include <sstream>
 
@@ -17,37 +13,6 @@
 
 namespace tilewright {
 namespace {
-
-// The standard fixes this generator's numbers, but not those of its distributions or of `shuffle`.
-using Random = std::mt19937_64;
-
-double fraction(Random& random) { return static_cast<double>(random() >> 11) * 0x1p-53; }
-
-/// Each side gets a random share of the logarithm of the size. The longest makes up for rounding.
-Shape random_shape(Random& random, std::size_t rank, double elements, Index step) {
-  std::vector<double> shares(rank);
-  for (double& share : shares) share = 0.15 + fraction(random);
-  const double total = std::accumulate(shares.begin(), shares.end(), 0.0);
-  Shape shape;
-  for (const double share : shares) {
-    const Index side = std::max<Index>(2, std::llround(std::pow(elements, share / total)));
-    shape.push_back(side < step ? side : round_up(side, step));
-  }
-  std::int64_t& longest = *std::ranges::max_element(shape);
-  longest = 1;
-  const double others = std::accumulate(shape.begin(), shape.end(), 1.0, std::multiplies());
-  longest = round_up(static_cast<Index>(std::ceil(elements / others)), step);
-  return shape;
-}
-
-std::vector<int> random_axes(Random& random, std::size_t rank) {
-  std::vector<int> axes(rank);
-  std::iota(axes.begin(), axes.end(), 0);
-  while (std::ranges::is_sorted(axes)) {
-    for (std::size_t i = rank - 1; i > 0; --i) std::swap(axes[i], axes[random() % (i + 1)]);
-  }
-  return axes;
-}
 
 std::string lower_case(std::string text) {
   std::ranges::transform(text, text.begin(), [](unsigned char c) { return std::tolower(c); });
@@ -61,23 +26,6 @@ std::vector<std::string> cells_of(std::string line) {
 }
 
 }  // namespace
-
-std::vector<Problem> random_permutes(std::uint64_t seed) {
-  constexpr int count = 30;
-  constexpr std::array dtypes = {"u8", "f16", "f32", "f64", "c128"};
-  Random random(seed);
-  std::vector<Problem> cases;
-  for (int i = 0; i < count; ++i) {
-    const char* dtype = dtypes[i % dtypes.size()];
-    const std::size_t rank = 3 + random() % 4;
-    const double elements = 100e6 * std::pow(10, fraction(random)) / element_bytes(dtype);
-    cases.push_back({.op = "permute",
-                     .dtype = dtype,
-                     .shape = random_shape(random, rank, elements, i % 3 == 0 ? 8 : 1),
-                     .axes = random_axes(random, rank)});
-  }
-  return cases;
-}
 
 std::vector<Problem> read_permutations(const std::filesystem::path& path) {
   constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";

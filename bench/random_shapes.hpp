@@ -13,6 +13,10 @@ namespace tilewright {
 /// log-uniform, and every other one is tall.
 std::vector<Problem> random_transposes(std::uint64_t seed);
 
+/// Thirty resident permutations of 100 MB to 1 GB and 3 to 6 axes, six of each element size. In
+/// every third one the longer sides are multiples of 8, and in the others they are any number.
+std::vector<Problem> random_permutes(std::uint64_t seed);
+
 /// For each type, the same twenty resident GEMMs with sides from 512 to 12,000. Those of the
 /// first ten are multiples of 64. Then f32, f64 and bf16 each have the same thirty more, whose
 /// sides are log-uniform from 1 to 16,384.
