@@ -50,7 +50,7 @@ Answer answer_for_program(const program::Spec& spec, const std::vector<NamedStor
 
 Answer answer_for(const BestFlags& flags, const DeviceInfo& device) {
   const auto stores = [&] { return load_stores(flags.configs.value_or(""), device); };
-  const Objective objective = parse_objective(flags.objective.value_or("time"));
+  const Objective objective = objective_of(flags.objective);
   if (flags.problem.names_program()) {
     if (objective != Objective::time)
       throw InputError("a program is tuned for its kernels' time: leave out --objective");

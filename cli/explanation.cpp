@@ -31,6 +31,11 @@ Json json_of(const Explanation& explanation, const Room& room) {
   return json;
 }
 
+Row config_row(const Run& run) {
+  return {"config",
+          fmt::format("{} {} (match: {})", run.variant, run.config, to_string(run.match))};
+}
+
 std::string format_traffic(double bytes, double least_bytes) {
   const auto text = [](double count) {
     return format_bytes(static_cast<std::size_t>(std::min(count, 0x1p63)));

@@ -1,10 +1,11 @@
-// How `--dry-run` shows a plan.
+// How the commands show a plan, and the configuration that ran.
 #pragma once
 
 #include <vector>
 
 #include "cli/table.hpp"
 #include "runtime/explain.hpp"
+#include "tilewright/context.hpp"
 #include "tuner/evaluation_json.hpp"
 
 namespace tilewright {
@@ -17,6 +18,8 @@ struct Room {
 
 std::vector<Row> rows_of(const Explanation& explanation, const Room& room);
 Json json_of(const Explanation& explanation, const Room& room);
+
+Row config_row(const Run& run);
 
 /// "9.1 GiB, and the lower bound is 6.7 GiB".
 std::string format_traffic(double bytes, double least_bytes);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "cli/export/sources.hpp"
+#include "cli/flags.hpp"
 #include "cli/program_flags.hpp"
 #include "io/files.hpp"
 #include "kernels/operations.hpp"
@@ -127,8 +128,7 @@ void export_store(const ExportFlags& flags) {
     throw InputError(fmt::format(
         "there is no format '{}': use json, header, csv or t4, or patch for a program", format));
   const ExportSources sources(flags.paths, flags.device);
-  const std::string text =
-      text_of(sources, format, parse_objective(flags.objective.value_or("time")));
+  const std::string text = text_of(sources, format, objective_of(flags.objective));
   if (!flags.output) {
     fmt::print("{}", text);
     return;

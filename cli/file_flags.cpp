@@ -42,8 +42,8 @@ void run(FileJob& job, Report& report) {
     const std::string name = job.output_path().empty() ? job.passes().back().purpose
                                                        : job.output_path().filename().string();
     done = job.run([&](double fraction) {
-      if (job.communicator().rank() != 0)
-        return;  // The shards are even, so rank 0's progress stands for all.
+      // The shards are even, so rank 0's progress stands for all.
+      if (job.communicator().rank() != 0) return;
       bar.show(fraction, [&] { return fmt::format("{:.0f}% of {}", 100 * fraction, name); });
     });
   }
@@ -56,8 +56,7 @@ void run(FileJob& job, Report& report) {
                       {"peak_bytes", done.peak_bytes},
                       {"bottleneck", done.bottleneck}});
   if (!job.uses_device()) return;
-  report.rows.push_back({"config", fmt::format("{} {} (match: {})", done.variant, done.config,
-                                               to_string(done.match))});
+  report.rows.push_back(config_row(done));
   report.rows.push_back({"peak memory", format_bytes(done.peak_bytes)});
   report.json.update(
       {{"variant", done.variant}, {"match", to_string(done.match)}, {"stale", done.stale}});

@@ -48,6 +48,8 @@ Selection SelectionFlags::selection() const {
   return result;
 }
 
+Objective objective_of(const Text& flag) { return parse_objective(flag.value_or("time")); }
+
 Option arguments_option(std::vector<std::string>& target) {
   return {"--arg", &target, "For map: a number for the function's next argument. It may repeat"};
 }

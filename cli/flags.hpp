@@ -32,6 +32,9 @@ struct SelectionFlags {
 /// `--x a,b --x c` gives a, b and c.
 std::vector<std::string> items(const std::vector<std::string>& lists);
 
+/// The value of `--objective`, which is time by default.
+Objective objective_of(const Text& flag);
+
 Option configs_option(Text& target);
 Option arguments_option(std::vector<std::string>& target);
 

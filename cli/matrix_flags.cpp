@@ -17,7 +17,7 @@ std::vector<Option> MatrixFlags::factor_options() {
 void MatrixFlags::add_to(Command& command) {
   command.options.push_back(
       {"--matrix", &matrix, "For solve: a Matrix Market file. Default: a generated network"});
-  for (const Option& option : factor_options()) command.options.push_back(option);
+  command.add(factor_options());
 }
 
 std::vector<std::string> MatrixFlags::words() const {

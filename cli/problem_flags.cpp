@@ -35,7 +35,6 @@ void FunctionFlags::add_to(Command& command) {
 }
 
 std::unique_ptr<MatrixOperation> FunctionFlags::load(int capability) const {
-  if (!given()) return nullptr;
   CheckedFunction function =
       file ? check_function(read_function(*file), capability) : built_in_function();
   MapInputs inputs = {parse_arguments(arguments), sample ? read_sample(function, *sample) : ""};
@@ -69,13 +68,17 @@ Option ProblemFlags::unchecked_option() {
   return {"--unchecked", &unchecked, "For a T1 file: compare no output, and mark the result so"};
 }
 
+bool ProblemFlags::describes_data() const {
+  return !shapes.empty() || !axes.empty() || !dtypes.empty() || data || !limits.empty() ||
+         function.given() || matrix.given() || unchecked;
+}
+
 bool ProblemFlags::names_t1_file() const {
   return op && T1File::is_named_by(*op) && !names_program();
 }
 
 program::Spec ProblemFlags::program_spec() const {
-  if (!shapes.empty() || !axes.empty() || !dtypes.empty() || data || !limits.empty() ||
-      function.given() || matrix.given() || unchecked) {
+  if (describes_data()) {
     throw InputError(
         "a program makes its own data: leave out --shape, --dtype and the like, and put its "
         "arguments after --");

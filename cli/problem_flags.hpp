@@ -19,7 +19,6 @@ struct FunctionFlags {
 
   void add_to(Command& command);
   bool given() const { return file || !arguments.empty() || sample; }
-  /// Null if there is none.
   std::unique_ptr<MatrixOperation> load(int capability) const;
 };
 
@@ -37,10 +36,7 @@ struct ProblemFlags {
   ProgramFlags program;
 
   void add_to(Command& command);
-  bool given() const {
-    return !shapes.empty() || !axes.empty() || !dtypes.empty() || data || !limits.empty() ||
-           function.given() || matrix.given() || program.given() || unchecked;
-  }
+  bool given() const { return describes_data() || program.given(); }
   Option unchecked_option();
   const Operation& operation(const DeviceInfo& device) const;
   bool names_program() const { return op && program.is_named_by(*op); }
@@ -58,6 +54,7 @@ struct ProblemFlags {
   Problem only_problem(const DeviceInfo& device, const Selection& selection = {}) const;
 
  private:
+  bool describes_data() const;
   bool names_t1_file() const;
   std::vector<int> axis_list() const;
   /// For `permute`: the matrix, if that shape's axes merge into a transpose. The library runs such

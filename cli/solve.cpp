@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "cli/explanation.hpp"
@@ -23,7 +24,7 @@ using sparse::DenseVectors;
 struct SolveFlags {
   CommonFlags common;
   MatrixFlags system;
-  std::vector<std::string> files;
+  std::array<Text, 3> files;  ///< A, B and X, or only B and X if the factors are given.
   Text memory_limit;
   Text configs;
   bool dry_run = false;
@@ -52,7 +53,7 @@ class FileSolve {
   void explain() {
     if (b_.values.empty()) return;
     const Room room = {device_, free_bytes_of(device_)};
-    // As in the library call, the CPU works through slots only under a limit.
+    // As in the library call, the CPU streams its data only under a memory limit.
     const bool limited = options_.memory_limit != 0;
     Problem problem = operation_->complete(
         {"solve", "", {b_.count}, device_.is_gpu() || limited ? Place::pageable : Place::device},
@@ -93,18 +94,14 @@ class FileSolve {
                       error, sparse::most_backward_error, x_path));
     }
     if (bound >= sparse::most_forward_error && !allow_inaccurate) {
-      throw InputError(
-          fmt::format("the system is ill-conditioned: the bound on the forward error is {:.2g}, "
-                      "not under {}, so {} is not "
-                      "written: reformulate the system, or add --allow-inaccurate",
-                      bound, sparse::most_forward_error, x_path));
+      throw InputError(fmt::format(
+          "the system is ill-conditioned: the bound on the forward error is {:.2g}, "
+          "not under {}, so {} is not written: reformulate the system, or add --allow-inaccurate",
+          bound, sparse::most_forward_error, x_path));
     }
     sparse::write_vectors(x_path, x);
 
-    if (!done.variant.empty()) {
-      rows_.push_back({"config", fmt::format("{} {} (match: {})", done.variant, done.config,
-                                             to_string(done.match))});
-    }
+    if (!done.variant.empty()) rows_.push_back(config_row(done));
     rows_.insert(rows_.end(),
                  {{"analysis", fmt::format("{} to factor, {} to lay out and load",
                                            format_milliseconds(1e3 * factoring_seconds_),
@@ -140,11 +137,13 @@ class FileSolve {
 
 void solve_files(const SolveFlags& flags) {
   MatrixFlags system = flags.system;
-  if (flags.files.size() != (system.has_factors() ? 2 : 3))
+  const auto count =
+      std::ranges::count_if(flags.files, [](const Text& file) { return file.has_value(); });
+  if (count != (system.has_factors() ? 2 : 3))
     throw InputError("solve takes three files, A.mtx B X, or else the factors' flags and B X");
   if (!system.has_factors()) system.matrix = flags.files.front();
-  const std::string& x_path = flags.files.back();
-  const std::string& b_path = flags.files[flags.files.size() - 2];
+  const std::string& x_path = flags.files[count - 1].value();
+  const std::string& b_path = flags.files[count - 2].value();
   sparse::require_vectors_name(x_path);
   for (const Text& input :
        {system.matrix, system.table, system.lower, system.upper, Text(b_path)}) {
@@ -163,26 +162,20 @@ void solve_files(const SolveFlags& flags) {
 
 Command solve_command() {
   const auto flags = std::make_shared<SolveFlags>();
-  const auto files = std::make_shared<std::array<Text, 3>>();
   Command command = {
       "solve",
       "Solve A X = B for a sparse matrix, or with its factors",
-      {{"a", &(*files)[0], "A Matrix Market file. Leave it out if you give the factors"},
-       {"b", &(*files)[1], "The right-hand sides, as the columns of a .mtx or .npy file"},
-       {"x", &(*files)[2], "Where the solutions go: a .mtx or .npy file"},
+      {{"a", &flags->files[0], "A Matrix Market file. Leave it out if you give the factors"},
+       {"b", &flags->files[1], "The right-hand sides, as the columns of a .mtx or .npy file"},
+       {"x", &flags->files[2], "Where the solutions go: a .mtx or .npy file"},
        {"--memory-limit", &flags->memory_limit,
         "Device memory to use, factors included. Default: 80% of what is free"},
        configs_option(flags->configs),
        {"--allow-inaccurate", &flags->allow_inaccurate,
         "Write X even if its forward error may be 0.1 or more"},
        {"--dry-run", &flags->dry_run, "Only factor the matrix, and show the plan"}},
-      [flags, files] {
-        for (const Text& file : *files) {
-          if (file) flags->files.push_back(*file);
-        }
-        solve_files(*flags);
-      }};
-  std::ranges::copy(flags->system.factor_options(), std::back_inserter(command.options));
+      [flags] { solve_files(*flags); }};
+  command.add(flags->system.factor_options());
   flags->common.add_to(command);
   return command;
 }

@@ -23,7 +23,7 @@ WorkerOptions worker_options(const SweepFlags& flags, const ProblemFlags& proble
   if (problem.user_kernel() != nullptr) worker.timeout_seconds = 60;
   if (problem.names_program()) {
     if (flags.cache) throw InputError("the cache is as the program leaves it: leave out --cache");
-    if (parse_objective(flags.objective.value_or("time")) != Objective::time)
+    if (objective_of(flags.objective) != Objective::time)
       throw InputError("a program is tuned for its kernels' time: leave out --objective");
     worker.cache = Cache::as_left;
   }
@@ -41,7 +41,7 @@ std::vector<Task> tasks_of(const SweepFlags& flags, const DeviceInfo& device, bo
     const WorkerOptions worker = worker_options(flags, *owner, device);
     for (Problem problem : flags.sweeps_by_default() ? default_sweep(survey(device, worker))
                                                      : owner->problems(device, selection)) {
-      problem.objective = parse_objective(flags.objective.value_or("time"));
+      problem.objective = objective_of(flags.objective);
       const Operation& operation =
           owner->op ? owner->operation(device) : find_operation(built_in, problem.op);
       const std::unique_ptr<Domain> domain =

@@ -94,7 +94,7 @@ void tune(const TuneFlags& flags, Communicator& communicator) {
     if (flags.sweep.selection.given())
       throw InputError(
           "--replay takes the recorded space whole: leave out --variant, --set and --streams");
-    if (parse_objective(flags.sweep.objective.value_or("time")) != Objective::time)
+    if (objective_of(flags.sweep.objective) != Objective::time)
       throw InputError("--replay searches recorded times: leave out --objective");
     replay(*flags.replay, flags.sweep.problem, flags.sweep.search_options(),
            parse_integer(flags.repeats.value_or("1")), flags.compiler_count(), flags.common.json);

@@ -10,9 +10,8 @@ Patch to_patch(const NamedStore& results, const std::optional<program::Spec>& as
   const std::optional<ProgramWinner> winner = find_winner(stores, asked, FromEntry::all_flags);
   if (!winner || winner->entry.config.values.empty()) {
     throw InputError(
-        fmt::format("{} has no winner for {}, with the sources as they are now: run `tilewright "
-                    "tune` with --set "
-                    "first",
+        fmt::format("{} has no winner for {}, with the sources as they are now: "
+                    "run `tilewright tune` with --set first",
                     results.origin, asked ? program::shown(asked->path()) : "any program"));
   }
   const Entry& entry = winner->entry;

@@ -83,8 +83,7 @@ const KernelWork& plan_kernel(FileJob& job, const KernelRequest& request) {
         job.shard_sizes().size() > 1) {
       throw InputError(
           fmt::format("{} is written and has neither a Split nor a Reduce, so ranks cannot share "
-                      "the work: add one, "
-                      "or run it in one process",
+                      "the work: add one, or run it in one process",
                       array.name));
     }
     if (!output) continue;

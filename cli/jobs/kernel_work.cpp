@@ -42,15 +42,15 @@ KernelWork::KernelWork(RequestedKernel requested, const FileJob& job)
     : requested_(std::move(requested)),
       job_(job),
       limit_(limit_for(job)),
-      choice_(look_up_streamed(job.stores(), kernel(), problem(limit_), gpu_for(job), limit_)),
+      choice_(look_up_streamed(job.stores(), kernel(), problem(), gpu_for(job), limit_)),
       code_(kernel().slab_code(choice_.config, gpu_for(job))) {
   passed_arguments(kernel().arguments(), code_.signature);
 }
 
-Problem KernelWork::problem(std::size_t limit) const {
+Problem KernelWork::problem() const {
   Problem streamed = kernel().problem();
   streamed.data = Place::pinned;
-  streamed.memory_limit = limit;
+  streamed.memory_limit = limit_;
   return streamed;
 }
 
@@ -64,7 +64,7 @@ ArgumentFiles KernelWork::files(const std::string& name) const {
 
 Explanation KernelWork::explain(const Pass& /*pass*/, const std::vector<NamedStore>& /*stores*/,
                                 const DeviceInfo& /*device*/, std::size_t /*limit*/) const {
-  return kernel().explain(problem(limit_), config(), gpu_for(job_));
+  return kernel().explain(problem(), config(), gpu_for(job_));
 }
 
 // Ranks divide the grid by its blocks, so those must mean the same rows on all.

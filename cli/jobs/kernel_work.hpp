@@ -36,7 +36,7 @@ class KernelWork final : public DeviceWork {
   void finish() override;
 
  private:
-  Problem problem(std::size_t limit) const;
+  Problem problem() const;
   Memory contents(const std::string& name) const;
   std::span<std::byte> whole(int array) const;
   std::vector<std::string> set_constants(Device& device);

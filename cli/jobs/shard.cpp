@@ -102,11 +102,6 @@ struct ByteCount final : StepSink {
 
 }  // namespace
 
-Traffic PlanShard::traffic(bool reads_output) const {
-  const ShardSize own = shard_sizes_of(whole_, shard_.ranks, reads_output)[shard_.rank];
-  return {own.read_bytes, own.written_bytes, own.written_bytes};
-}
-
 void PlanShard::walk(StepSink& sink, bool reads_output) const {
   if (shard_.ranks == 1) return whole_.walk(sink, reads_output);
   if (const auto* const slabs = dynamic_cast<const SlabPlan*>(&whole_))
@@ -128,8 +123,8 @@ std::vector<ShardSize> shard_sizes_of(const Plan& plan, int ranks, bool reads_ou
     }
     return sizes;
   }
-  if (ranks == 1 &&
-      stored.empty()) {  // There may be millions of steps, and the plan knows their sum.
+  // A walk may have millions of steps, and the plan knows their sum.
+  if (ranks == 1 && stored.empty()) {
     const Traffic all = plan.traffic(reads_output);
     return {{plan.output_blocks(), all.bytes_up, all.bytes_down}};
   }

@@ -22,7 +22,6 @@ class PlanShard final : public Plan {
   PlanShard(const Plan& whole, Shard shard) : Plan(whole.budget()), whole_(whole), shard_(shard) {}
 
   std::vector<std::size_t> slot_bytes() const override { return whole_.slot_bytes(); }
-  Traffic traffic(bool reads_output) const override;
   Arguments tile_shapes() const override { return whole_.tile_shapes(); }
   Index output_blocks() const override { return whole_.output_blocks(); }
   double work_in(const Arguments& arguments) const override { return whole_.work_in(arguments); }
@@ -33,7 +32,6 @@ class PlanShard final : public Plan {
 
  private:
   const Plan& whole_;
-
   Shard shard_;
 };
 
