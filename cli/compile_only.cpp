@@ -167,9 +167,6 @@ void CompileFlags::add_to(Command& command) {
 
 void compile_only(const std::vector<SweepFlags>& entries, const CompileFlags& flags,
                   const CommonFlags& common, std::optional<int> compilers) {
-  if (!flags.compile_only)
-    throw InputError(
-        "--arch is for --compile-only alone: a search builds for the GPU that it uses");
   if (std::ranges::any_of(entries, &SweepFlags::sweeps_by_default))
     throw InputError(
         "--compile-only has nothing to build: name a program, an operation or a T1 file");

@@ -10,7 +10,6 @@ struct CompileFlags {
   Text architecture;
 
   void add_to(Command& command);
-  bool given() const { return compile_only || architecture; }
 };
 
 /// It fills the caches, and leaves the journal and `best.json` alone. Throws if no configuration of

@@ -88,7 +88,11 @@ void explain_sweep(const std::vector<SweepFlags>& entries, const CommonFlags& fl
 }
 
 void tune(const TuneFlags& flags, Communicator& communicator) {
-  if ((flags.replay || flags.dry_run || flags.compile.given()) && communicator.rank() != 0) return;
+  if (flags.compile.architecture && !flags.compile.compile_only)
+    throw InputError(
+        "--arch is for --compile-only alone: a search builds for the GPU that it uses");
+  if ((flags.replay || flags.dry_run || flags.compile.compile_only) && communicator.rank() != 0)
+    return;
   const Stopwatch wall;
   if (flags.replay) {
     if (flags.sweep.selection.given())
@@ -104,7 +108,7 @@ void tune(const TuneFlags& flags, Communicator& communicator) {
 
   const std::vector<SweepFlags> entries = sweep_entries(flags.sweep);
   if (flags.dry_run) return explain_sweep(entries, flags.common);
-  if (flags.compile.given())
+  if (flags.compile.compile_only)
     return compile_only(entries, flags.compile, flags.common, flags.compiler_count());
 
   DeviceGroups groups(communicator, parse_device(flags.common.device.value_or("")));

@@ -381,6 +381,7 @@ TEST(CompileOnly, BuildsT1FilesAndBuiltInsWithoutAGpu) {
     EXPECT_GT(result["problems"][0]["compiled"][1]["registers"], 0);
   }
   expect_refused("tilewright tune transpose --arch sm_90", "for --compile-only alone");
+  expect_refused("tilewright tune transpose --dry-run --arch sm_90", "for --compile-only alone");
   expect_refused("tilewright tune transpose --compile-only --arch hopper", "not an architecture");
 }
 
