@@ -7,6 +7,7 @@
 #include <nanobind/stl/vector.h>
 
 #include <deque>
+#include <span>
 
 #include "device/capture.hpp"
 #include "python/bindings/bind.hpp"

@@ -41,7 +41,7 @@ std::string in_python_terms(std::string message) {
   return message;
 }
 
-/// `type` is a Python exception. A compiler's message need not be valid UTF-8.
+/// `type` is a Python exception.
 template <class Thrown>
 void translate(nb::handle type) {
   nb::register_exception_translator(
@@ -49,9 +49,7 @@ void translate(nb::handle type) {
         try {
           std::rethrow_exception(thrown);
         } catch (const Thrown& error) {
-          const std::string text = in_python_terms(error.what());
-          const nb::object message =
-              nb::steal(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace"));
+          const nb::object message = text_of(in_python_terms(error.what()));
           PyErr_SetObject(static_cast<PyObject*>(raised), message.ptr());
         }
       },

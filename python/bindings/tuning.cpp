@@ -15,10 +15,6 @@
 namespace tilewright::bindings {
 namespace {
 
-nb::object text_of(const std::string& text) {
-  return nb::steal(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace"));
-}
-
 nb::dict to_dict(const Evaluation& evaluation) {
   const auto if_timed = [&](double ms) {
     return evaluation.ok() ? std::optional(ms) : std::nullopt;

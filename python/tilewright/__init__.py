@@ -11,10 +11,10 @@
 Without a GPU, the built-in operations and the timer run on the CPU.
 """
 
+from . import _core
 from ._builtins import gemm, pinned, transpose
 from ._callables import benchmark, tune, tuned_parameters
 from ._contexts import device_name, gpu_count, release_memory
-from ._core import VERSION
 from ._errors import Error, InputError, OutOfMemory
 from ._factors import Factors
 from ._kernel import Kernel
@@ -23,7 +23,7 @@ from ._progress import Progress
 from ._results import Measurement, TuneResult
 from ._streaming import Split, SplitGrid
 
-__version__: str = VERSION
+__version__: str = _core.VERSION
 
 __all__ = [
     "Error",

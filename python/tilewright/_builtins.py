@@ -15,7 +15,7 @@ from ._contexts import Bytes, Device, choose_device, context_on
 from ._errors import InputError
 from ._libraries import NARROW_FLOATS, kind_of
 from ._memory_maps import require_apart_in_files
-from ._operands import Operand, context_for, laid_out, written_as
+from ._operands import Operand, as_shape, context_for, laid_out, written_as
 
 In = TypeVar("In")
 Out = TypeVar("Out")
@@ -136,7 +136,7 @@ def pinned(
 
     Where there is no GPU, it is ordinary memory.
     """
-    sides = tuple(map(operator.index, shape if isinstance(shape, Sequence) else [shape]))
+    sides = as_shape(shape)
     element = np.dtype(dtype)
     kind_of(element)  # It refuses Python objects.
     count = prod(sides) * element.itemsize

@@ -5,7 +5,6 @@ from __future__ import annotations
 import functools
 import itertools
 import math
-import operator
 import re
 import sys
 import uuid
@@ -14,6 +13,7 @@ from typing import Any
 
 from ._errors import InputError
 from ._fingerprint import Fingerprint
+from ._operands import as_shape
 from ._results import Record
 from ._tuning import Params, listed
 
@@ -87,8 +87,7 @@ class Job:
         self.space = [(key, list(values)) for key, values in self._values.items()]
 
         code = Fingerprint(function, by_position)
-        sides = code.size if size is None else size if isinstance(size, Sequence) else [size]
-        self.size = [operator.index(side) for side in sides]
+        self.size = code.size if size is None else as_shape(size)
         self._unknown = code.unknown if version is None else None
         if version is not None:
             self.version = f"{version} {code.arrays} {Fingerprint(by_position).hex()}"

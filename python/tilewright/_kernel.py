@@ -86,7 +86,7 @@ class Kernel:
         self._constants = {key: _constant(key, values) for key, values in (constants or {}).items()}
         self._computes_size = callable(size)
         self._varying = spec.positions_of_varying(varying)
-        self._launcher = _core.Launcher(self._varying, self._spec.size_is_longest_array())
+        self._launcher = self._new_launcher()
 
     @property
     def name(self) -> str:
@@ -164,8 +164,8 @@ class Kernel:
         arguments, _ = with_new_jax_arrays(arguments)
         arguments = tuple(one.array if isinstance(one, NewJaxArray) else one for one in arguments)
         gpu, call, document = self._describe(arguments, device)
-        on_host = [one.memory for one in call.arrays.values() if one.memory.gpu == _core.CPU]
-        streamed = on_host if self._spec.streaming.grid else []
+        host_arrays = [one.memory for one in call.arrays.values() if one.memory.gpu == _core.CPU]
+        streamed = host_arrays if self._spec.streaming.grid else []
         if memory_limit is not None and not streamed:
             raise InputError("memory_limit is for a kernel with a split, on arrays on the host")
         context = context_on(gpu, memory_limit)
@@ -196,10 +196,11 @@ class Kernel:
                 filled = [declared[i] for i in outputs if "DataSource" in declared[i]]
                 outcome = _poisoned_if_vacuous(run, filled)
             finally:
-                self._launcher = _core.Launcher(
-                    self._varying, self._spec.size_is_longest_array()
-                )  # The store has changed.
+                self._launcher = self._new_launcher()  # The store may have a new winner.
         return TuneResult(self.name, outcome, self._spec.values_of)
+
+    def _new_launcher(self) -> _core.Launcher:
+        return _core.Launcher(self._varying, self._spec.size_is_longest_array())
 
     def _describe(
         self, arguments: Sequence[Any], device: Device = None

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Callable, Iterator
+import operator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,10 @@ from ._errors import InputError
 from ._libraries import LIBRARIES
 
 NAN_BYTE = 0xFF  # A run of these is a NaN in every floating-point type.
+
+
+def as_shape(sides: int | Sequence[int]) -> tuple[int, ...]:
+    return tuple(map(operator.index, sides if isinstance(sides, Sequence) else [sides]))
 
 
 class Operand:

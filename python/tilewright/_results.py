@@ -5,7 +5,7 @@ from __future__ import annotations
 import html
 import os
 from collections.abc import Callable, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -26,12 +26,6 @@ class Measurement:
     """The callable kept the host longer than the GPU, so the time is the wall clock's."""
     disturbance: str
     """How the GPU was throttled, or that other processes used it. Empty if neither was so."""
-
-    def to_records(self) -> list[Record]:
-        """One plain dict, in a list as `pandas.DataFrame` takes it."""
-        record = asdict(self)
-        record["low_ms"], record["high_ms"] = record.pop("interval_ms")
-        return [record]
 
     def __str__(self) -> str:
         median, low, high = map(_core.format_milliseconds, (self.median_ms, *self.interval_ms))

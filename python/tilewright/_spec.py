@@ -12,6 +12,7 @@ from typing import Any
 from . import _core, _t1
 from ._errors import InputError
 from ._libraries import is_array
+from ._operands import as_shape
 from ._results import Record
 from ._sources import Source, file_of
 from ._streaming import Streaming
@@ -130,8 +131,7 @@ class Spec:
 
     def size_of(self, arguments: Sequence[Any]) -> tuple[int, ...]:
         if callable(self._size):
-            size = self._size(*arguments)
-            return tuple(map(operator.index, size if isinstance(size, Sequence) else [size]))
+            return as_shape(self._size(*arguments))
         sides, names = self._sides(), self._names or []
         if not sides:  # As in T1, it is then the length of the largest array.
             return (max([1, *(math.prod(one.shape) for one in arguments if is_array(one))]),)

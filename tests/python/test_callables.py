@@ -38,7 +38,6 @@ def test_benchmark_gives_a_median_in_its_interval():
     )
     assert 2 <= timed.interval_ms[0] <= timed.median_ms <= timed.interval_ms[1]
     assert len(resets) > timed.samples > 0
-    assert timed.to_records()[0]["low_ms"] == timed.interval_ms[0]
     assert f"{timed.samples} samples" in str(timed)
 
 
