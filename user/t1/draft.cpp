@@ -96,8 +96,8 @@ Json draft_t1(const fs::path& source, const std::optional<std::string>& kernel_n
     } catch (const CompileError& error) {
       if (round < most_rounds && learn_from(error, guesses)) continue;
       try {
-        Json document = guesses.document(
-            file, read_signature(compile(without_the_body(usual), capability).probe));
+        Json document =
+            document_for(read_signature(compile(without_the_body(usual), capability).probe));
         document["ConfigurationSpace"]["_guess"] =
             fmt::format("Put other values first, because {}", error.what());
         return document;
