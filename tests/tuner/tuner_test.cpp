@@ -231,6 +231,13 @@ TEST_F(Tuning, AWorkerThatIsKilledWhileItLoadsInterruptsTheTrialThatWaitedForIt)
   EXPECT_EQ(result.config, trial.config);
 }
 
+TEST(Worker, ACheckAtOtherSizesThatHangsNamesItsOwnTimeLimit) {
+  Worker worker({.command = {"/bin/sleep", "60"}, .timeout_seconds = 0.25},
+                describe_device(cpu_device));
+  const TrialResult result = worker.run({.action = Action::check_at, .seconds = 0.75});
+  EXPECT_EQ(result.failure.value().message, "no result within 1 s");
+}
+
 TEST(Frontier, NamesTheSmallestLimitWithinFivePercentOfTheBest) {
   std::vector<Outcome> outcomes;
   for (const auto& [limit, ms] : {std::pair{64, 100.0}, {1, 300}, {16, 104}, {4, 106}, {32, 110}}) {

@@ -84,7 +84,9 @@ std::optional<TrialResult> Worker::receive() {
     if (seconds_used() < time_limit_) return std::nullopt;
     end_process();
     fail(Kind::timed_out,
-         fmt::format("no result within the --timeout of {} s", options_.timeout_seconds));
+         request_->action == Action::check_at
+             ? fmt::format("no result within {:.0f} s", time_limit_)
+             : fmt::format("no result within the --timeout of {} s", options_.timeout_seconds));
   } else if (const std::optional<std::string> line = process_->channel().receive()) {
     known_ = decode_result(*line);
     // At another size the kernel may have faulted in a way that has not shown yet.
