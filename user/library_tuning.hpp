@@ -14,10 +14,4 @@ Outcome tune_into_store(Context& context, const Operation& operation, Problem pr
 /// The outcome must have a winner.
 TuneResult result_of(const Outcome& outcome);
 
-inline TuneResult tune_from_library(Context& context, const Operation& operation, Problem problem,
-                                    WorkerOptions worker, const TuneOptions& options) {
-  return result_of(tune_into_store(context, operation, std::move(problem), std::move(worker),
-                                   options, [](const Outcome&) {}));
-}
-
 }  // namespace tilewright

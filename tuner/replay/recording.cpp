@@ -60,27 +60,6 @@ Recordings latest_of(Recordings recordings) {
   return recordings;
 }
 
-/// A journal keeps what was measured with other sources, toolchains and states of the cache. Those
-/// times cannot be compared with the latest, and are left out.
-Recordings journal_recordings(std::vector<JournalLine> lines) {
-  std::erase_if(lines, [](const JournalLine& line) { return !line.of_search(); });
-  std::map<std::string, const JournalLine*> latest;
-  std::map<std::pair<std::string, std::string>, std::string> latest_sources;
-  for (const JournalLine& line : lines) {
-    const std::string problem = to_string(line.problem);
-    latest[problem] = &line;
-    latest_sources[{problem, line.evaluation.config.variant}] = line.source_hash;
-  }
-  Recordings recordings;
-  for (const JournalLine& line : lines) {
-    const std::string problem = to_string(line.problem);
-    if (line.toolchain == latest[problem]->toolchain && line.cache == latest[problem]->cache &&
-        line.source_hash == latest_sources[{problem, line.evaluation.config.variant}])
-      recordings[problem].push_back(line.evaluation);
-  }
-  return recordings;
-}
-
 Recordings foreign_recordings(const std::string& text, const std::string& name) {
   constexpr const char* formats =
       "give T4 results, KTT's JSON, a Kernel Tuner cache or a journal.jsonl";
@@ -100,8 +79,25 @@ Recordings foreign_recordings(const std::string& text, const std::string& name) 
 
 }  // namespace
 
+// A journal keeps what was measured with other sources, toolchains and states of the cache. Those
+// times cannot be compared with the latest, and are left out.
 Recordings recordings_of(std::vector<JournalLine> lines) {
-  return latest_of(journal_recordings(std::move(lines)));
+  std::erase_if(lines, [](const JournalLine& line) { return !line.of_search(); });
+  std::map<std::string, const JournalLine*> latest;
+  std::map<std::pair<std::string, std::string>, std::string> latest_sources;
+  for (const JournalLine& line : lines) {
+    const std::string problem = to_string(line.problem);
+    latest[problem] = &line;
+    latest_sources[{problem, line.evaluation.config.variant}] = line.source_hash;
+  }
+  Recordings recordings;
+  for (const JournalLine& line : lines) {
+    const std::string problem = to_string(line.problem);
+    if (line.toolchain == latest[problem]->toolchain && line.cache == latest[problem]->cache &&
+        line.source_hash == latest_sources[{problem, line.evaluation.config.variant}])
+      recordings[problem].push_back(line.evaluation);
+  }
+  return latest_of(std::move(recordings));
 }
 
 Recordings read_recordings(const std::filesystem::path& path) {

@@ -55,13 +55,6 @@ std::optional<std::string> first_beyond_tolerance(const Bytes& actual, const Byt
                      load(wanted_at + first * number_bytes));
 }
 
-template <class Real>
-Real load_as(const std::byte* from) {
-  Real value = 0;
-  std::memcpy(&value, from, sizeof(Real));
-  return value;
-}
-
 std::optional<std::string> difference(const detail::Bytes& type, const Bytes& actual,
                                       const Bytes& expected, const BufferTolerance& tolerance) {
   if (same_bytes(actual, expected)) return std::nullopt;
@@ -69,9 +62,9 @@ std::optional<std::string> difference(const detail::Bytes& type, const Bytes& ac
     return first_beyond_tolerance(actual, expected, type.element_bytes, load, tolerance);
   };
   if (type.kind == 'f' && type.element_bytes == sizeof(float))
-    return compare([](const std::byte* from) { return load_as<float>(from); });
+    return compare([](const std::byte* from) { return load_unaligned<float>(from); });
   if (type.kind == 'f' && type.element_bytes == sizeof(double))
-    return compare([](const std::byte* from) { return load_as<double>(from); });
+    return compare([](const std::byte* from) { return load_unaligned<double>(from); });
   if (is_real(type) && type.element_bytes <= 2) {
     const NumberType narrow = {'f', static_cast<int>(type.element_bytes), 1,
                                static_cast<NumberType::Format>(type.kind == 'f' ? 0 : type.kind)};

@@ -29,13 +29,6 @@ constexpr std::array<RealType, 4> real_types = {{{"f16", 2, 11, 0x1p-14},
 constexpr std::array<std::string_view, 9> integer_types = {"int", "i8",  "u8",  "i16", "u16",
                                                            "i32", "u32", "i64", "u64"};
 
-template <class T>
-T element(std::string_view bytes, std::size_t index) {
-  T value{};
-  std::memcpy(&value, bytes.data() + index * sizeof(T), sizeof(T));
-  return value;
-}
-
 template <class Real>
 bool holds_ordinary(std::string_view bytes) {
   constexpr std::size_t least_distinct = 64;
@@ -45,7 +38,7 @@ bool holds_ordinary(std::string_view bytes) {
   std::set<Real> distinct;
   std::set<int> binades;
   for (std::size_t i = 0; i < bytes.size() / sizeof(Real); ++i) {
-    const Real value = element<Real>(bytes, i);
+    const auto value = load_unaligned<Real>(&bytes[i * sizeof(Real)]);
     if (value == 0) continue;
     if (!std::isnormal(value) || std::abs(std::ilogb(value)) > widest_exponent) return false;
     if (distinct.size() < least_distinct) distinct.insert(value);

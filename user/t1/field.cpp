@@ -45,6 +45,8 @@ double Field::number(std::optional<double> fallback) const {
   return parse_real(format_value(value));
 }
 
+bool Field::is_true() const { return python::of_value(expression({}, "False").value()).truth(); }
+
 python::Expression Field::expression(const python::Names& names,
                                      const std::optional<std::string>& fallback) const {
   const auto spelled = [](const Json& json) {

@@ -36,6 +36,8 @@ class Field {
   /// Without a fallback, the value must be present.
   std::string text(const std::optional<std::string>& fallback = {}) const;
   double number(std::optional<double> fallback = {}) const;
+  /// Whether it is true by Python's rules. A missing value is false.
+  bool is_true() const;
   /// A string is parsed as a Python expression, and any other value is taken as a constant.
   python::Expression expression(const python::Names& names,
                                 const std::optional<std::string>& fallback = {}) const;

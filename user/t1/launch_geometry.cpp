@@ -15,10 +15,6 @@ bool has_grid_divisors(const Field& kernel) {
   return !given("GlobalSize") || given("GridDivX") || given("GridDivY") || given("GridDivZ");
 }
 
-bool is_set(const Field& flag) {
-  return python::of_value(flag.expression({}, "False").value()).truth();
-}
-
 }  // namespace
 
 bool follows_the_size(const std::string& expression) {
@@ -28,7 +24,7 @@ bool follows_the_size(const std::string& expression) {
 LaunchGeometry::LaunchGeometry(const T1File& file, const Shape& size)
     : names_(file.names(size)),
       divides_problem_(has_grid_divisors(file.kernel())),
-      cooperative_(is_set(file.kernel()["Cooperative"])) {
+      cooperative_(file.kernel()["Cooperative"].is_true()) {
   const Field kernel = file.kernel();
   for (std::size_t index = 0; index < 3; ++index) axes_.push_back(axis_of(kernel, index, size));
   shared_bytes_.push_back(kernel["SharedMemory"].expression(names_, "0"));

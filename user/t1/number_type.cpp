@@ -16,13 +16,6 @@ using Format = NumberType::Format;
 constexpr std::int64_t largest_custom_type = mib;
 
 template <class T>
-T read(const std::byte* from) {
-  T value{};
-  std::memcpy(&value, from, sizeof(T));
-  return value;
-}
-
-template <class T>
 void write(T value, std::byte* to) {
   std::memcpy(to, &value, sizeof(T));
 }
@@ -124,13 +117,13 @@ bool NumberType::holds(const Value& value) const {
 
 double NumberType::load(const std::byte* from) const {
   if (format == Format::bfloat16)
-    return std::bit_cast<float>(std::uint32_t{read<std::uint16_t>(from)} << 16);
-  if (format != Format::plain) return from_fp8(read<std::uint8_t>(from), *this);
+    return std::bit_cast<float>(std::uint32_t{load_unaligned<std::uint16_t>(from)} << 16);
+  if (format != Format::plain) return from_fp8(load_unaligned<std::uint8_t>(from), *this);
   if (kind == 'f')
-    return bytes == 2
-               ? static_cast<float>(Eigen::numext::bit_cast<Eigen::half>(read<std::uint16_t>(from)))
-           : bytes == 4 ? read<float>(from)
-                        : read<double>(from);
+    return bytes == 2   ? static_cast<float>(Eigen::numext::bit_cast<Eigen::half>(
+                            load_unaligned<std::uint16_t>(from)))
+           : bytes == 4 ? load_unaligned<float>(from)
+                        : load_unaligned<double>(from);
   std::uint64_t bits = 0;
   std::memcpy(&bits, from, bytes);
   const int spare = 64 - 8 * bytes;

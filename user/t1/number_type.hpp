@@ -1,11 +1,19 @@
 #pragma once
 
 #include <cstddef>
+#include <cstring>
 
 #include "user/t1/signature.hpp"
 #include "user/t1/t1_file.hpp"
 
 namespace tilewright {
+
+template <class T>
+T load_unaligned(const void* from) {
+  T value{};
+  std::memcpy(&value, from, sizeof(T));
+  return value;
+}
 
 /// An argument's `Type`. One such as float4 has four lanes, each of which is one number.
 struct NumberType {

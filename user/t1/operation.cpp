@@ -61,9 +61,17 @@ const KernelFile& UserKernel::reference_file() const {
   return *reference_file_;
 }
 
+const KernelFile& UserKernel::file_for(const Config& config) const {
+  return config.variant == reference_variant ? reference_file() : kernel_file();
+}
+
+Signature UserKernel::default_signature(const KernelFile& file, const DeviceInfo& device) const {
+  const KernelSource source = file.source(default_config(*this, problem(), device));
+  return read_signature(compile(source, capability_to_compile_for(device)).probe);
+}
+
 LoadedKernel UserKernel::load(const Config& config, const DeviceInfo& device) const {
-  return loaders_.resident(config.variant == reference_variant ? reference_file() : kernel_file(),
-                           config, device);
+  return loaders_.resident(file_for(config), config, device);
 }
 
 bool UserKernel::computes_reference() const {
@@ -200,10 +208,8 @@ std::string UserKernel::reference() const {
 }
 
 void UserKernel::require_matching_arguments(const DeviceInfo& device) const {
-  const int capability = capability_to_compile_for(device);
   try {
-    const KernelSource usual = kernel_file().source(default_config(*this, problem(), device));
-    passed_arguments(arguments(), read_signature(compile(usual, capability).probe));
+    passed_arguments(arguments(), default_signature(kernel_file(), device));
   } catch (const CompileError&) {
     // That is one configuration's fault, and is reported as such.
   }
@@ -222,9 +228,7 @@ void UserKernel::require_valid(const DeviceInfo& device) const {
     work(problem());
     if (!has_source()) return;
     for (const KernelFile* own : {&kernel_file(), reference_ ? &reference_file() : &kernel_file()})
-      passed_arguments(
-          arguments(),
-          read_signature(compile(own->source(usual), capability_to_compile_for(device)).probe));
+      passed_arguments(arguments(), default_signature(*own, device));
   } catch (const DataUnavailable&) {
     if (has_source()) throw;
   } catch (const CompileError& error) {

@@ -103,6 +103,10 @@ class UserKernel final : public Operation {
   static constexpr std::string_view reference_variant = "the reference kernel";
 
   const KernelFile& reference_file() const;
+  /// The reference kernel's file for `reference_author()`, and the kernel's own for any other.
+  const KernelFile& file_for(const Config& config) const;
+  /// Compiles that file with the default configuration. Throws CompileError.
+  Signature default_signature(const KernelFile& file, const DeviceInfo& device) const;
   bool has_source() const;
   bool syncs_grid() const;
 

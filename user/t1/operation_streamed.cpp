@@ -27,8 +27,7 @@ const SlabLayout& UserKernel::layout() const {
 SlabLayout UserKernel::bound_layout(const DeviceInfo& device) const {
   SlabLayout bound = layout();
   try {
-    const KernelSource usual = kernel_file().source(default_config(*this, problem(), device));
-    bound.bind(read_signature(compile(usual, capability_to_compile_for(device)).probe));
+    bound.bind(default_signature(kernel_file(), device));
   } catch (const CompileError&) {
     // That is one configuration's fault, and is reported as such.
   }
@@ -57,10 +56,8 @@ std::unique_ptr<StreamedKernel> UserKernel::load_streamed(const Config& config,
                                                           const std::optional<std::size_t>& limit,
                                                           const PerArgument<Access>& access,
                                                           Device& device) const {
-  const KernelFile& file = config.variant == reference_variant ? reference_file() : kernel_file();
-  const auto loader = [file, load = loaders_.slabs, info = device.info()](const SlabCode& code) {
-    return load(file, code, info);
-  };
+  const auto loader = [file = file_for(config), load = loaders_.slabs, info = device.info()](
+                          const SlabCode& code) { return load(file, code, info); };
   return std::make_unique<StreamedKernel>(slab_code(config, device.info()), loader, config, limit,
                                           access, device);
 }

@@ -97,9 +97,7 @@ std::optional<T1File> T1File::for_reference_kernel() const {
   return other;
 }
 
-bool T1File::is_unchecked() const {
-  return python::of_value(kernel()["Unchecked"].expression({}, "False").value()).truth();
-}
+bool T1File::is_unchecked() const { return kernel()["Unchecked"].is_true(); }
 
 void T1File::set_unchecked() { document_["KernelSpecification"]["Unchecked"] = true; }
 

@@ -22,10 +22,10 @@ TuneResult tune(Context& context, const KernelSpec& spec,
   kernel.require_runnable(device);
 
   const MemoryFile for_workers(one_line(document));
-  return tune_from_library(context, kernel, problem,
-                           {.command = {program, "--kernel-spec=" + for_workers.path()},
-                            .own_processes = has_context(device) ? 2 : 1},
-                           options);
+  const WorkerOptions worker = {.command = {program, "--kernel-spec=" + for_workers.path()},
+                                .own_processes = has_context(device) ? 2 : 1};
+  return result_of(
+      tune_into_store(context, kernel, problem, worker, options, [](const Outcome&) {}));
 }
 
 }  // namespace tilewright
