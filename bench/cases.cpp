@@ -77,7 +77,7 @@ std::vector<Problem> cases_of(const Store& store, const MatrixOperation& system,
     try {
       cases.push_back(operation_of(entry.problem, system).complete(entry.problem, device));
     } catch (const InputError&) {
-      // A user's own function or matrix, which is not at hand.
+      // The entry is for a user's own function or matrix, which the benchmark does not have.
     }
   }
   return cases;

@@ -14,7 +14,7 @@ std::vector<Problem> standard_cases();
 /// The problem's built-in operation. For a solve that is `system`, with the benchmark's matrix.
 const MatrixOperation& operation_of(const Problem& problem, const MatrixOperation& system);
 
-/// The problems of the built-in kernels that have a winner there.
+/// The built-in problems that have a winner in the store.
 std::vector<Problem> cases_of(const Store& store, const MatrixOperation& system,
                               const DeviceInfo& device);
 

@@ -57,7 +57,7 @@ class TwoSolves {
   TwoSolves(const TwoSolves&) = delete;
   TwoSolves& operator=(const TwoSolves&) = delete;
   ~TwoSolves() {
-    while (!owned_.empty()) owned_.pop_back();  // The handle last.
+    while (!owned_.empty()) owned_.pop_back();  // The handle must be destroyed last.
   }
 
   void enqueue() const {
@@ -106,7 +106,7 @@ class TwoSolves {
     return copy;
   }
 
-  /// In CSR, with sorted columns.
+  /// Uploads L or U in CSR format, with sorted columns.
   cusparseSpMatDescr_t triangle(bool lower) {
     const int n = lu_.size();
     std::vector<std::vector<sparse::Term>> rows(n);

@@ -4,9 +4,9 @@
 
 namespace tilewright {
 
-/// Two triangular solves on the same factors, in the fastest of cuSPARSE's ways: SpSM on row-major
+/// Two triangular solves on the same factors, with the fastest cuSPARSE routine: SpSM on row-major
 /// or on column-major vectors, or SpSV for one. Its analysis is not timed, and neither are the two
-/// permutations, which our own variants do pay for. Each way is checked here.
+/// permutations, which our own variants do pay for. Each routine's result is checked here.
 Contender cusparse_peer(const Setting& setting);
 
 }  // namespace tilewright

@@ -46,7 +46,7 @@ struct Flags {
   }
 };
 
-/// Nothing if the user only asked for help.
+/// Returns nothing if the user only asked for help.
 std::optional<Flags> parse(int argc, char** argv) {
   Flags flags;
   CLI::App app("Times every variant, the library call and NVIDIA's libraries.", "tilewright-bench");
@@ -98,7 +98,7 @@ std::optional<Flags> parse(int argc, char** argv) {
   std::erase_if(flags.cases, [](const std::string& text) { return text.ends_with(".json"); });
   if (!flags.winners.empty()) flags.configs = flags.winners;
   flags.rest = app.remaining();
-  // A run records this name, and is often shared, so it gets no path.
+  // Google Benchmark writes this name into its JSON, which people share, so it has no path.
   flags.rest.insert(flags.rest.begin(), app.get_name());
   return flags;
 }
@@ -178,7 +178,7 @@ int run(int argc, char** argv) {
   const auto system = solve_of(*flags);
   BenchmarkRunner runner(device, flags->configs, fewest ? 0 : parse_seconds(flags->min_time));
 
-  // Without a GPU, its rows are still listed, as skipped.
+  // Without a GPU, the GPU's rows are still listed, and are reported as skipped.
   const DeviceInfo ladder = asked == cpu_device || device.is_gpu() ? device : assumed_gpu();
   for (const Problem& problem : all_cases(*flags, *system, device)) {
     const MatrixOperation& operation = operation_of(problem, *system);

@@ -97,8 +97,8 @@ void time_each(std::vector<XtMode>& modes, const Setting& setting, const Argumen
   }
 }
 
-/// A poor mode takes a minute on a large GEMM. So all are tried on a small one in the same
-/// memory, and only those that come close go on to the whole.
+/// A poor mode takes a minute on a large GEMM. So all modes are timed on a small GEMM in the same
+/// buffers, and only those that come close to the best are timed at the full size.
 XtMode fastest(std::vector<XtMode> modes, const Setting& setting) {
   const Arguments& whole = setting.matrices().arguments();
   Shape sides = setting.problem.shape;
@@ -108,8 +108,8 @@ XtMode fastest(std::vector<XtMode> modes, const Setting& setting) {
   for (int i = 0; i < trial.size(); ++i) trial[i].data = whole[i].data;
   time_each(modes, setting, trial, 2);
 
-  // Pinning weighs more on a small GEMM, so only another mode that pins can eliminate one that
-  // does.
+  // Pinning is a larger part of a small GEMM's time, so a mode that pins is compared only with
+  // others that pin.
   std::erase_if(modes, [all = modes](const XtMode& mode) {
     return std::ranges::any_of(all, [&](const XtMode& rival) {
       return rival.pinning >= mode.pinning && 1.5 * rival.seconds < mode.seconds;
@@ -140,8 +140,8 @@ Contender cublas_peer(const Setting& setting) {
   const Arguments& x = setting.matrices().arguments();
   Stream& stream = setting.timer.stream();
   if (setting.problem.op == "gemm") {
-    // In its default mode, which is the fastest, it may round the split-K partial sums of a 16-bit
-    // GEMM.
+    // In its default mode, which is the fastest, cuBLAS may round the split-K partial sums of a
+    // 16-bit GEMM.
     return {.job = cublas_gemm(x, stream),
             .rounds_partial_sums = element_bytes(setting.problem.dtype) == 2};
   }

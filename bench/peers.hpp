@@ -5,14 +5,14 @@
 
 namespace tilewright {
 
-/// Resident data only, and `geam` has neither small types nor a transpose in place.
+/// cuBLAS needs resident data, and `geam` has neither small types nor an in-place transpose.
 bool cublas_has(const Problem& problem);
 
 Contender cublas_peer(const Setting& setting);
-/// Always on that stream, and in strict arithmetic. `x` must outlive the job.
+/// The job always runs on `stream`, in strict arithmetic. `x` must outlive it.
 Job cublas_gemm(const Arguments& x, Stream& stream);
 
-/// With the fastest of the largest block sizes that fit the limit, and the better pinning mode.
+/// Takes the fastest of the largest block sizes that fit the limit, with or without pinning.
 Contender cublasxt_peer(const Setting& setting);
 
 }  // namespace tilewright

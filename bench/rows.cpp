@@ -47,7 +47,7 @@ Run call_gemm(Context& context, const Arguments& arguments, std::string_view dty
 }
 
 Run call_map(Context& context, const Arguments& x, OptionalStream stream) {
-  // Under the name that the built-in function's configurations are filed by.
+  // The store files the built-in function's configurations under this file's name.
   static const MapFunction function = {kernel_files().at("kernels/map/function.cuh"), "f32.cu"};
   return map(context, function, static_cast<const std::array<float, 3>*>(x[0].data),
              static_cast<float*>(x.output().data), x.output().rows, {.stream = stream});
@@ -106,7 +106,7 @@ Contender library_call(const Setting& setting) {
   return {job, [run] { return std::string(run->variant); }, [run] { return run->peak_bytes; }};
 }
 
-/// With the nearest configuration that this variant won with, and else with its default.
+/// Runs the nearest stored winner that uses this variant, or else the variant's default.
 Contender variant_row(const Setting& setting, const std::string& variant) {
   const auto& [operation, problem, workload, device, timer, configs] = setting;
   const DeviceInfo& info = device.info();
@@ -147,7 +147,7 @@ std::vector<Row> rows_of(const MatrixOperation& operation, const Problem& proble
   }
   Row tuned = {"tuned", gpu_ladder, library_call};
   if (problem.streamed()) {
-    // On a shared host, the speed of PCIe drifts by a quarter within seconds.
+    // On a shared host, PCIe's speed drifts by a quarter within seconds, so the samples alternate.
     rows.push_back(
         {"link",
          gpu_ladder,
@@ -157,7 +157,7 @@ std::vector<Row> rows_of(const MatrixOperation& operation, const Problem& proble
   }
   const bool is_gemm = &operation == &gemm_operation();
   const Row cublas = {"cublas", true, cublas_peer};
-  // Under a sustained load of GEMMs, the clock drops.
+  // The GPU's clock drops under a sustained load of GEMMs, so the samples alternate.
   if (is_gemm && gpu_ladder && cublas_has(problem)) tuned.in_turn_with = {cublas};
   const bool has_cusparse = problem.op == solve_operation().name() && !problem.streamed();
   const Row cusparse = {"cusparse", true, cusparse_peer, false};

@@ -38,7 +38,7 @@ struct Row {
   std::string name;
   bool on_gpu;
   std::function<Contender(const Setting&)> prepare;
-  bool checked = true;  ///< False for a ceiling, which has no result.
+  bool checked = true;  ///< False if the job has no result, or `prepare` checks it.
   /// Later rows whose samples alternate with this one's.
   std::vector<Row> in_turn_with{};
 };
@@ -46,7 +46,7 @@ struct Row {
 /// As `to_string` has it, but a solve's shape is its matrix's name and the number of vectors.
 std::string case_name(const Operation& operation, const Problem& problem);
 
-/// Each variant, the library call, and the peers that have such a problem.
+/// Each variant that runs on the device `ladder`, the library call, and the peers that apply.
 std::vector<Row> rows_of(const MatrixOperation& operation, const Problem& problem,
                          const DeviceInfo& ladder);
 /// For resident data: the peer (cuBLAS for a GEMM, or else a copy) and the library call, whose

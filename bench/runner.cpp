@@ -101,20 +101,20 @@ void BenchmarkRunner::measure(const Operation& operation, const Problem& asked, 
   Timer& timer = evaluator_->timer();
   const Setting setting = {operation, problem, workload, evaluator_->device(), timer, configs_};
   const ProfilerRange range(name_of(problem, row).c_str());
-  std::vector<std::pair<std::string, Contender>> field = {
+  std::vector<std::pair<std::string, Contender>> contenders = {
       {name_of(asked, row), checked_contender(row, setting)}};
   for (const Row& rival : row.in_turn_with) {
     try {
-      field.emplace_back(name_of(asked, rival), checked_contender(rival, setting));
+      contenders.emplace_back(name_of(asked, rival), checked_contender(rival, setting));
     } catch (const Error&) {
       // Its own row tries again, and gives the reason.
     }
   }
 
-  std::vector<Job> jobs(field.size());
-  std::vector<std::vector<double>> host_ms(field.size());
-  for (std::size_t i = 0; i < field.size(); ++i) {
-    jobs[i] = [&job = field[i].second.job, &samples = host_ms[i]](Stream& stream) {
+  std::vector<Job> jobs(contenders.size());
+  std::vector<std::vector<double>> host_ms(contenders.size());
+  for (std::size_t i = 0; i < contenders.size(); ++i) {
+    jobs[i] = [&job = contenders[i].second.job, &samples = host_ms[i]](Stream& stream) {
       const Stopwatch wall;
       job(stream);
       samples.push_back(wall.milliseconds());
@@ -124,8 +124,8 @@ void BenchmarkRunner::measure(const Operation& operation, const Problem& asked, 
   const std::vector<Timing> timings = timer.time_in_turn(
       jobs, problem.data, {.noise = 0, .most_samples = most_samples, .seconds = seconds},
       workload.reset());
-  for (std::size_t i = 0; i < field.size(); ++i) {
-    const auto& [name, contender] = field[i];
+  for (std::size_t i = 0; i < contenders.size(); ++i) {
+    const auto& [name, contender] = contenders[i];
     measured_.emplace(name, Measurement{timings[i], contender.label ? contender.label() : "",
                                         contender.peak_bytes ? std::optional(contender.peak_bytes())
                                                              : std::nullopt,

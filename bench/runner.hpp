@@ -35,7 +35,7 @@ class BenchmarkRunner {
 
   void report(benchmark::State& state, const Operation& operation, const Problem& problem,
               const Row& row);
-  /// Adds the row to `measured_`, with those that it takes turns with.
+  /// Adds the row to `measured_`, with the rows whose samples alternate with its own.
   void measure(const Operation& operation, const Problem& asked, const Row& row);
 
   DeviceInfo device_;

@@ -26,7 +26,7 @@ struct Command {
   std::string summary;
   std::vector<Option> options;
   std::function<void()> run;  ///< Owns what the options point at. Throws if it fails.
-  /// Replaces `run` in a command that all MPI ranks run together. Only rank 0 calls `run`.
+  /// If it is set, every MPI rank calls it in place of `run`, which only rank 0 would call.
   std::function<void(Communicator&)> run_together{};
 
   void add(const std::vector<Option>& more) {

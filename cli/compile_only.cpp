@@ -22,7 +22,7 @@ namespace {
 constexpr std::size_t most_configurations = 100'000;
 constexpr std::size_t most_rows = 20;
 
-/// The most that a block may opt in to, from the table in the CUDA Programming Guide.
+/// The most shared memory that a block may opt in to, from the CUDA Programming Guide.
 std::size_t shared_bytes_of(int capability) {
   if (capability < 80) return 64 * kib;
   if (capability == 80 || capability == 87) return 163 * kib;
@@ -43,7 +43,6 @@ DeviceInfo target_of(const CompileFlags& flags, const CommonFlags& common) {
     throw InputError(fmt::format("{} is too old: give --arch sm_75 or later", name));
   target.name = "that GPU";
   target.shared_bytes_per_block = shared_bytes_of(target.capability);
-
   return target;
 }
 
@@ -77,7 +76,7 @@ void compile_task(Task& task, const DeviceInfo& target, int most_compilers) {
     program->require_compiler();
   const Problem problem =
       task.outcome.problem.limited_by_default(default_memory_limit(target.total_bytes));
-  // A build leaves a kernel that cannot be streamed for its trial to refuse, and here none follows.
+  // Only a trial would refuse a kernel that cannot be streamed, so here `explain` does.
   if (const auto* const kernel = dynamic_cast<const UserKernel*>(&operation);
       kernel != nullptr && problem.streamed())
     kernel->explain(problem, default_config(operation, problem, target, task.selection), target);
@@ -85,7 +84,7 @@ void compile_task(Task& task, const DeviceInfo& target, int most_compilers) {
   std::map<std::string, Evaluation> results;  // By the build's id.
   int pending = 0;
   const Stopwatch wall;
-  // However short the budget, one build ends.
+  // The first build is waited for, however short the budget is.
   const auto seconds_left = [&] {
     return results.empty() ? INFINITY : task.search.seconds.value_or(INFINITY) - wall.seconds();
   };

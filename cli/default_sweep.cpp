@@ -107,7 +107,8 @@ std::vector<Problem> default_sweep(const Machine& machine) {
     problems.push_back(resident_transpose(transpose_operation(), dtype, machine));
   }
   problems.push_back(resident_transpose(transpose_inplace_operation(), "f32", machine));
-  // The f32 GEMM has the most to compile, so it comes as late as the compilers may still work.
+  // The f32 GEMM has the most to compile. It comes last of the resident problems, so that the
+  // compilers can work ahead while the others are timed.
   problems.push_back(resident_gemm("f64", machine.f64_flops, machine));
   problems.push_back(resident_gemm("f32", machine.f32_flops, machine));
   add_streamed_transposes(problems, machine);

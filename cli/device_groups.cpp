@@ -22,7 +22,7 @@ DeviceGroups::DeviceGroups(Communicator& communicator, int device)
     if (group == groups_.size()) groups_.emplace_back();
     groups_[group].push_back(info);
     if (info.rank == communicator.rank()) own_ = group;
-    // One CPU has a name for each count of threads, and so may be in several groups.
+    // A CPU's name includes its thread count, so one CPU may be in several groups.
     if (group_on.try_emplace(info.processor, group).first->second != group) take_turns_ = true;
 
     if (const RankInfo& leader = groups_[group][0]; info.toolchain != leader.toolchain) {

@@ -25,7 +25,8 @@ class DeviceGroups {
   std::filesystem::path folder(const Text& out) const;
   /// ", with 4 ranks", or nothing.
   std::string ranks_note() const;
-  /// How many sweeps have yet to follow each other, from this rank's on. They share a time budget.
+  /// Groups that share a processor tune one after another, within one time budget. This counts
+  /// this rank's group and those after it.
   std::size_t turns_left() const { return take_turns_ ? groups_.size() - own_ : 1; }
 
   /// Runs `lead` on each group's leader, while the group's other ranks serve its trials.

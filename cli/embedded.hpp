@@ -4,7 +4,7 @@
 
 namespace tilewright {
 
-/// The pattern of the exported header, under its path in the source tree.
+/// The template of the exported header, under its path in the source tree.
 const SourceFiles& cli_files();
 
 }  // namespace tilewright

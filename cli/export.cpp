@@ -92,7 +92,7 @@ bool holds_results(const fs::path& path) {
          (!fs::is_empty(path, missing) && std::all_of(begin(items), end(items), has_winners));
 }
 
-/// Among the paths, the results are a best.json or its folder. The others are the program.
+/// A path that is a best.json or its folder names the results, and the others name the program.
 void export_patch(const ExportFlags& flags) {
   std::vector<std::string> results;
   std::vector<std::string> named;

@@ -47,17 +47,18 @@ void ProgressBar::line(const std::string& text) {
 }
 
 SweepProgress::SweepProgress(const std::vector<Task>& tasks) : bar_(seconds_between_lines) {
-  for (const Task& task : tasks) shares_.push_back({task.outcome.planned, task.search.seconds});
+  for (const Task& task : tasks) estimates_.push_back({task.outcome.planned, task.search.seconds});
 }
 
 void SweepProgress::begin(std::optional<double> seconds) {
-  shares_.front().seconds = seconds;
+  estimates_.front().seconds = seconds;
   began_ = wall_.seconds();
   shown_ = 0;
 }
 
 void SweepProgress::evaluated(const Outcome& so_far) {
-  if (so_far.planned > 0) shares_.front().evaluations = so_far.planned;  // A cost model may cut it.
+  if (so_far.planned > 0)
+    estimates_.front().evaluations = so_far.planned;  // A cost model may cut it.
   for (; shown_ < so_far.evaluations.size(); ++shown_) {
     const Evaluation& one = so_far.evaluations[shown_];
     if (one.ok()) continue;
@@ -70,17 +71,17 @@ void SweepProgress::evaluated(const Outcome& so_far) {
 }
 
 void SweepProgress::finished(const Outcome& outcome) {
-  shares_.front().evaluations = outcome.evaluations.size();
+  estimates_.front().evaluations = outcome.evaluations.size();
   if (!bar_.on_terminal())
     bar_.line(status(outcome, std::nullopt) + (outcome.best ? "" : ": no winner"));
   before_this_problem_ += outcome.evaluations.size();
   measured_before_ += outcome.evaluations.size() - outcome.reused;
-  shares_.pop_front();
+  estimates_.pop_front();
 }
 
 std::string SweepProgress::status(const Outcome& outcome, std::optional<double> left) const {
   std::size_t total = before_this_problem_;
-  for (const Share& share : shares_) total += share.evaluations;
+  for (const Estimate& estimate : estimates_) total += estimate.evaluations;
   const std::string count =
       fmt::format("[{}/{}]", before_this_problem_ + outcome.evaluations.size(), total);
   std::vector<std::string> facts;
@@ -100,12 +101,12 @@ std::optional<double> SweepProgress::seconds_left(const Outcome& so_far) const {
   const std::size_t measured = measured_before_ + so_far.evaluations.size() - so_far.reused;
   const double pace = measured == 0 ? INFINITY : wall_.seconds() / static_cast<double>(measured);
   double left = 0;
-  for (const Share& share : shares_) {
-    const bool current = &share == &shares_.front();
-    const std::size_t to_do = share.evaluations - (current ? so_far.evaluations.size() : 0);
+  for (const Estimate& estimate : estimates_) {
+    const bool current = &estimate == &estimates_.front();
+    const std::size_t to_do = estimate.evaluations - (current ? so_far.evaluations.size() : 0);
     if (to_do == 0) continue;
     const double budget =
-        share.seconds.value_or(INFINITY) - (current ? wall_.seconds() - began_ : 0);
+        estimate.seconds.value_or(INFINITY) - (current ? wall_.seconds() - began_ : 0);
     left += std::max(0.0, std::min(budget, pace * static_cast<double>(to_do)));
   }
   return std::isinf(left) ? std::nullopt : std::optional(left);

@@ -45,7 +45,7 @@ class SweepProgress {
 
  private:
   /// What a problem is expected to take.
-  struct Share {
+  struct Estimate {
     std::size_t evaluations;
     std::optional<double> seconds;
   };
@@ -55,9 +55,9 @@ class SweepProgress {
 
   ProgressBar bar_;
   Stopwatch wall_;
-  std::deque<Share> shares_;  ///< Of this problem and those after it.
-  double began_ = 0;          ///< This problem.
-  std::size_t shown_ = 0;     ///< Of this problem's evaluations.
+  std::deque<Estimate> estimates_;  ///< Of this problem and those after it.
+  double began_ = 0;                ///< When this problem began.
+  std::size_t shown_ = 0;           ///< How many of its evaluations were shown.
   std::size_t before_this_problem_ = 0;
   std::size_t measured_before_ = 0;
 };

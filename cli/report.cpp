@@ -26,10 +26,10 @@ report::Facts facts_of(const MatrixOperation& operation, const Entry& winner) {
   const MatrixOperation::Description& about = operation.description();
   const Variant& won = operation.variant(winner.config.variant);
   DeviceInfo device = won.on_gpu() ? assumed_gpu() : describe_device(cpu_device);
-  // It has run, so its device had what it takes.
+  // The winner has run, so its GPU had the capability and the shared memory that it needs.
   device.capability = std::max(device.capability, won.least_capability);
   device.shared_bytes_per_block = std::numeric_limits<std::size_t>::max();
-  // A solve's matrix is not at hand, but its shape says enough.
+  // The report does not have a solve's matrix, but the stored shape is enough.
   const bool is_solve = &operation == &solve_operation() && winner.problem.shape.size() == 3 &&
                         std::ranges::min(winner.problem.shape) > 0;
   const Problem problem = (is_solve ? winner.problem : operation.complete(winner.problem, device))

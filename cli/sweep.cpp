@@ -50,8 +50,8 @@ std::vector<Task> tasks_of(const SweepFlags& flags, const DeviceInfo& device, bo
       const UserKernel* const kernel = owner->user_kernel();
       SearchOptions search =
           kernel != nullptr ? kernel->file().with_its_budget(asked, domain->size()) : asked;
-      if (owner->names_program())
-        search.has_default = false;  // Its first values are no better guess.
+      // The first value of each `--set` is no better a guess than the others.
+      if (owner->names_program()) search.has_default = false;
       tasks.push_back({{owner, &operation},
                        selection,
                        search,
@@ -64,7 +64,7 @@ std::vector<Task> tasks_of(const SweepFlags& flags, const DeviceInfo& device, bo
       if (dry_run && kernel != nullptr) kernel->require_valid(device);
       if (dry_run) continue;
       operation.require_runnable(device);
-      search.strategy_for(*domain);
+      search.strategy_for(*domain);  // It throws if the search could never end.
     }
   }
   for (Task& task : tasks) {

@@ -37,7 +37,7 @@ struct TuneFlags {
   }
 };
 
-/// `wall` has run since the command began, which is when the time budget did.
+/// The time budget counts from the start of the command, and so does `wall`.
 void run_sweep(std::vector<Task>& tasks, const TuneFlags& flags, const DeviceGroups& groups,
                const Stopwatch& wall) {
   const DeviceInfo& device = groups.device();

@@ -9,7 +9,7 @@
 
 namespace tilewright {
 
-/// `space_size`, `evaluations`, `reused` and `failed`, each summed.
+/// The counts in `--json`, such as `space_size` and `failed`, summed over the outcomes.
 Json counts(const std::vector<Outcome>& outcomes);
 Json json_of(const std::vector<Task>& tasks, const DeviceInfo& device);
 

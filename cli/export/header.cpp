@@ -14,7 +14,7 @@
 namespace tilewright {
 namespace {
 
-/// Escapes quotes, trigraphs and line breaks in octal, which unlike hex ends after three digits.
+/// Escapes quotes, trigraphs and line breaks. Unlike a hex escape, an octal one has a fixed length.
 std::string string_literal(std::string_view text) {
   std::string literal = "\"";
   for (const unsigned char byte : text) {

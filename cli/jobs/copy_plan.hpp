@@ -7,7 +7,7 @@ namespace tilewright {
 /// Copies its first argument to its second, in bands of rows. Each stream has one slot.
 class CopyPlan final : public Plan {
  public:
-  /// With bands as tall as `band_bytes` allows. Where one row is more, it is cut.
+  /// A band has as many rows as fit in `band_bytes`. A row that is longer than that is cut.
   CopyPlan(std::size_t band_bytes, const Budget& budget);
 
   std::vector<std::size_t> slot_bytes() const override;

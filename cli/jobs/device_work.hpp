@@ -12,16 +12,16 @@ class DeviceWork {
  public:
   virtual ~DeviceWork() = default;
 
-  /// With the plan of the pass's largest tile. A limit of 0 is none. Throws InputError if the limit
-  /// is too small.
+  /// Explains the plan for the pass's largest tile. A limit of 0 means none. Throws InputError if
+  /// the limit is too small.
   virtual Explanation explain(const Pass& pass, const std::vector<NamedStore>& stores,
                               const DeviceInfo& device, std::size_t limit) const = 0;
-  /// It differs between ranks that would run other code.
+  /// Ranks compare this text to make sure that they all run the same code.
   virtual std::string identity() const = 0;
 
   /// Comes just before its pass, on each rank that has tiles.
   virtual void start(const Pass& /*pass*/, detail::Runtime& /*runtime*/) {}
-  /// `loads` gets those of this call.
+  /// Sets `loads` to the time that this call spent in each stage.
   virtual Run compute(const Arguments& tiles, detail::Runtime& runtime, Loads& loads) = 0;
   /// Comes after its pass, on all ranks, and before the outputs get their names.
   virtual void finish() {}

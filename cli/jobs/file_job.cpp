@@ -27,7 +27,7 @@ std::size_t agree_on_host_limit(const FileOptions& options) {
     throw InputError(fmt::format("the host memory limit is too small: the least is {}",
                                  exact_bytes(least_host_limit)));
   }
-  // A limit is a bound and no request. Linux would grant more than it has, and then kill the job.
+  // Linux overcommits memory and then kills the job, so the limit is cut to what is available.
   if (!options.planned_ranks)
     limit = std::min(limit, std::max(least_host_limit, available / 4 * 3));
   for (const std::string& other : options.communicator->gather("limit", std::to_string(limit)))
@@ -212,8 +212,8 @@ void FileJob::require_unchanged_inputs() const {
 
 Memory FileJob::take_memory() {
   const ShardSize& own = shard_sizes_[communicator_.rank()];
-  // A limit that is too small is refused before any pass is made. And ranks that share a GPU all
-  // see what is free of it before any takes its part.
+  // `explain` refuses a limit that is too small before any pass runs. Ranks that share a GPU must
+  // all query its free memory before any of them allocates, and so they meet at the `gather`.
   if (uses_device()) {
     explain();
     context_.memory_limit = device_limit();

@@ -17,16 +17,15 @@ struct FileOptions {
   /// available.
   std::optional<std::size_t> host_limit{};
   Communicator* communicator = &Communicator::alone();
-  /// For a job that is only explained: in place of the number of ranks, on hosts that have the
-  /// memory.
+  /// For a dry run: plans for this many ranks, and assumes that their hosts have enough memory.
   std::optional<int> planned_ranks{};
-  /// The job will only be explained, so it waits for no other.
+  /// The job will only be explained, so it takes no lock on its output.
   bool dry_run = false;
 };
 
-/// Passes that end in `.npy` files, which get their names only once all are whole. Until `run`, a
-/// job has written nothing and holds no memory, so it can be explained. All ranks make
-/// the same job, and each runs its shard of every pass.
+/// A sequence of passes that writes `.npy` files. The files get their names only once all of them
+/// are complete. Until `run`, a job has written nothing and holds no memory, so it can be
+/// explained. All ranks make the same job, and each runs its shard of every pass.
 class FileJob {
  public:
   /// A job that names no output here may add any number later.
@@ -56,32 +55,32 @@ class FileJob {
   }
   FileMatrix output(const std::filesystem::path& path, const NpyHeader& header, const Matrix& shape,
                     Index element_bytes);
-  /// A file beside the output with no name, for a copy of `like` in strips.
+  /// An unnamed file beside the output, for a copy of `like` that is stored in column strips.
   FileMatrix scratch(const FileMatrix& like, Index strip_cols);
 
   const std::filesystem::path& output_path() const { return path_; }
   std::vector<std::filesystem::path> output_paths() const;
   std::vector<NamedStore> stores() const { return load_stores(context_.configs, device()); }
-  /// This rank's. It is 0 if the CPU works with no limit.
+  /// This rank's limit on device memory. It is 0 if the CPU works with no limit.
   std::size_t device_limit() const;
   const DeviceInfo& device() const { return topology_.device; }
   Communicator& communicator() const { return communicator_; }
   /// If not, the host does all the work.
   bool uses_device() const { return work_ != nullptr; }
   std::size_t host_limit() const { return host_limit_; }
-  /// For a pass over that many bytes whose result does not depend on its tiles: low enough that
-  /// each rank gets a few.
+  /// A host limit that is low enough to give each rank a few tiles of a pass over that many bytes.
+  /// It is only for passes whose result does not depend on the tiling.
   std::size_t limit_to_divide(std::size_t bytes) const;
   const std::deque<Pass>& passes() const { return passes_; }
   std::size_t host_bytes() const;
   /// By rank: the traffic of all passes, and the blocks of the one that computes.
   const std::vector<ShardSize>& shard_sizes() const { return shard_sizes_; }
-  /// Of all ranks.
+  /// The bytes that all ranks read and write.
   double disk_bytes() const;
-  /// Each input once, and the output.
+  /// A lower bound: each input is read once, and each output is written once.
   double least_disk_bytes() const;
 
-  /// The device's part, with the plan of the largest tile. There must be one.
+  /// Explains the device's plan for the largest tile. It needs `uses_device()`.
   Explanation explain() const;
   /// `progress` gets how much of this rank's shard is done, on any thread but never on two at once.
   /// The result has the first tile's configuration, and its bottleneck may also be "disk read" or
@@ -110,7 +109,7 @@ class FileJob {
   bool dry_run_;
   /// On rank 0, for each output that is an input too.
   std::map<std::filesystem::path, std::optional<FileLock>> locks_;
-  std::map<std::filesystem::path, std::string> protected_;  ///< Each input, with the cure.
+  std::map<std::filesystem::path, std::string> protected_;  ///< With each error's advice.
   std::deque<NpyFile> inputs_;
   std::deque<PlannedFile> files_;
   std::deque<Pass> passes_;

@@ -105,7 +105,8 @@ std::unique_ptr<Plan> host_plan(const Arguments& whole, std::size_t limit) {
   if (whole.bytes() <= limit) {
     if (std::unique_ptr<Plan> at_once = make_gemm_plan(budget); suits(at_once)) return at_once;
   }
-  // The block of C crosses PCIe again for each panel, so these are deeper than the device's.
+  // The block of C crosses PCIe again for each panel, so the host's panels take more of k than the
+  // device's do.
   budget.chunk = std::bit_floor(static_cast<std::size_t>(std::sqrt(limit / bytes) / 8));
   if (bytes > 2 || shape.k == 0) return make_gemm_plan(budget);
 
@@ -183,7 +184,7 @@ void plan_gemm(FileJob& job, const std::filesystem::path& a_path,
   const Matrix c = dense(a.shape.rows, b.shape.cols);
   const FileMatrix output = job.output(header, c, bytes);
   if (header.elements() == 0) return;
-  // Other blocks could round otherwise, so however many ranks there are, the plan is one process's.
+  // Another tiling could round differently, so the plan does not depend on the number of ranks.
   const auto plan_in = [&](int tile_bytes) {
     return host_plan(gemm_arguments({a.shape, b.shape, c, options.alpha, options.beta},
                                     element_type(dtype_of_size(tile_bytes))),

@@ -14,7 +14,7 @@
 namespace tilewright {
 
 /// The output is in C order, with the input's type. `in_place` says that it is the input. `axes`
-/// have the meaning of NumPy's `transpose`, so none reverse them all.
+/// have the meaning of NumPy's `transpose`, so an empty list reverses the axes.
 void plan_transpose(FileJob& job, const std::filesystem::path& input, bool in_place,
                     const std::vector<int>& axes = {});
 
@@ -27,8 +27,8 @@ struct MapRequest {
   std::filesystem::path function;
   std::filesystem::path input;
   MapArguments arguments{};
-  std::optional<std::string>
-      output_type{};  ///< In NumPy's notation. Default: what the function returns.
+  /// In NumPy's notation. By default it is what the function returns.
+  std::optional<std::string> output_type{};
 };
 
 /// The output has the input's shape and storage order.

@@ -49,7 +49,7 @@ FileMatrix source_of(FileJob& job, const NpyFile& input, const Matrix& shape) {
   return matrix;
 }
 
-/// The device's plan once more, with slots in host memory, and slabs as large as suits the disk.
+/// The same kind of plan as the device's, but with slots in host memory and slabs that suit a disk.
 std::unique_ptr<SlabPlan> plan_on_host(const FileJob& job, const KernelWork& work) {
   const SlabLayout& layout = work.code().layout;
   Budget budget = {layout.arguments(work.code().blocks()), 0, pass_streams, 0};
@@ -94,7 +94,7 @@ const KernelWork& plan_kernel(FileJob& job, const KernelRequest& request) {
       work.write_whole(position, target);
     }
   }
-  // A scratch file lies beside the first output, so the sources come after those.
+  // A scratch file lies beside the first output, so the sources are added after the outputs.
   for (int i = 0; const DeclaredArray& array : work.code().layout.arrays) {
     const NpyFile* const input = array.is_split() ? work.files(array.name).input : nullptr;
     const Matrix& shape = pass.arguments()[i++];

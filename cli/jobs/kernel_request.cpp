@@ -89,7 +89,7 @@ class Resolver {
     Json* json;   ///< In the document that is edited.
   };
 
-  /// The kernel's signature tells which of them are const.
+  /// Compiles the kernel, since only its signature tells which arrays are const.
   std::vector<DeclaredArray> bound_arrays(const UserKernel& kernel) const {
     SlabLayout layout = kernel.declared_layout();
     const KernelSource usual = kernel.kernel_file().source(kernel.reference_author());

@@ -1,4 +1,4 @@
-// What `tilewright run` is asked to do, held against the T1 file. Every fault is an InputError.
+// Checks the arguments of `tilewright run` against the T1 file. Every mistake is an InputError.
 #pragma once
 
 #include <map>

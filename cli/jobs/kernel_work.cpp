@@ -100,7 +100,7 @@ void KernelWork::start(const Pass& pass, detail::Runtime& runtime) {
   access.fill(Access::copied);
   streamed_ = kernel().load_streamed(config(), limit_, access, device);
   rehearse(pass, set_constants(device));
-  // What a reduction starts from counts once, on rank 0.
+  // A reduction's initial value must count once, so only rank 0 keeps it.
   for (int i = 0; i < std::ssize(arrays) && job_.communicator().rank() > 0; ++i) {
     if (arrays[i].reduce != Reduce::none)
       fill_with_identity(arrays[i].reduce, argument(arrays[i].name).type, whole(i));
@@ -157,8 +157,8 @@ void KernelWork::rehearse(const Pass& pass, const std::vector<std::string>& cons
   }
 }
 
-/// Adds the scalars and the whole arrays. A new output's tile holds nothing yet, so it gets its
-/// fill if that will be uploaded.
+/// Adds the scalars and the arrays that are not split. The tile of a write-only output is not read
+/// from a file, so it is set to the argument's fill value if it will be uploaded.
 SlabArguments KernelWork::with_the_rest(Arguments tiles, bool fills_outputs) const {
   const std::vector<DeclaredArray>& arrays = streamed_->code().layout.arrays;
   for (int i = 0; i < std::ssize(arrays); ++i) {

@@ -11,13 +11,12 @@ namespace tilewright {
 namespace {
 
 constexpr Index widest_element = 16;
-// A larger tile has longer runs on the disk. But reading and writing overlap only from the second
-// tile on, so a file is cut into a few tiles even if it fits the memory, unless they would be
-// small.
+// A larger tile has longer runs on the disk, but reads and writes overlap only from the second tile
+// on. So even a file that fits in memory is cut into a few tiles, unless they would be small.
 constexpr std::size_t tiles_to_overlap = 8;
 constexpr std::size_t small_tile = 64 * mib;
 
-/// With no target yet. Its source has the shape and the elements that the target must have.
+/// The caller sets the pass's target, which must have the shape and element size of its source.
 Pass permute_pass(const FileJob& job, const NpyFile& array, const PermuteParams& whole) {
   // An element of a size that no kernel has, such as a 12-byte structure, is an innermost axis of
   // smaller ones.
@@ -44,7 +43,7 @@ Pass permute_pass(const FileJob& job, const NpyFile& array, const PermuteParams&
 
 PermuteParams permutation_of(const NpyHeader& header, const AxisOrder& order) {
   if (!header.fortran_order) return merged(dense_axes(header.shape, order), nullptr, nullptr, 1);
-  // An array in Fortran order lies as the one with its axes reversed does in C order.
+  // An array in Fortran order has the same bytes as its full transpose in C order.
   AxisOrder mirrored = order;
   for (int& axis : mirrored) axis = order.size() - 1 - axis;
   return merged(dense_axes({header.shape.rbegin(), header.shape.rend()}, mirrored), nullptr,

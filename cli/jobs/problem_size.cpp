@@ -21,8 +21,8 @@ bool has_rows_of(const NpyHeader& header, std::int64_t row_bytes, const Field& r
   // Rows of 3 in a file of the shape (3, n) mean that it is transposed.
   if (header.shape[0] > 1 && header.shape[0] * header.type.bytes == row_bytes) return false;
   // A row may be several of the file's, as in `2 * ProblemSize[0]`, or a part of one, as in `3`.
-  // But one that is just sides of the problem, and no axes of the file, means that they are mixed
-  // up.
+  // But a RowSize that is only a product of sides must match the file's axes, or the sides are in
+  // the wrong order.
   static const std::regex only_sides(R"re("(\s*ProblemSize\[\d\]\s*\*?)+")re");
   const std::string text = row_size.dump().substr(0, 200);
   return !std::regex_match(text, only_sides) && (row_bytes % inner == 0 || inner % row_bytes == 0);

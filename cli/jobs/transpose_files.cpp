@@ -16,7 +16,7 @@ namespace {
 
 constexpr Index largest_element = gib;
 
-/// For the sizes that no kernel has, such as a 12-byte structure. The disk is slower still.
+/// For element sizes that no kernel takes, such as 12 bytes. It is slow, but faster than a disk.
 void transpose_any_size(const Matrix& in, const Matrix& out, Index bytes) {
   constexpr Index band = 32;
   const auto at = [bytes](const Matrix& matrix, Index row, Index col) {
@@ -61,8 +61,8 @@ void add_transpose_passes(FileJob& job, FileMatrix from, const FileMatrix& to) {
   const bool in_panels = plan != nullptr;
   if (!in_panels) plan = std::make_unique<TransposePlan>(even_tile(budget), budget);
 
-  // A strip of whole columns is as many bytes as the rows that it turns into. So the strips can
-  // wait in the output file, where each is then transposed in its place.
+  // A strip of whole columns has as many bytes as the rows that it turns into. So the output file
+  // can hold the strips, and each is then transposed in place.
   const Arguments tile = plan->tile_shapes();
   const Index strip_cols = room / whole.rows;
   if (!in_panels &&

@@ -42,8 +42,7 @@ Communicator::Position find_position() {
   return position;
 }
 
-/// For a job of one rank: returns an error message if the launcher has started more tasks than
-/// that.
+/// For a job of one rank: returns an error message if the launcher has started more tasks.
 std::string unjoined_tasks() {
   // The innermost launcher counts, since mpirun may run within a step of Slurm's. Open MPI sets the
   // first of these, and MPICH, Intel MPI and `srun --mpi=pmi2` the second.
@@ -73,7 +72,7 @@ MpiCommunicator::MpiCommunicator() {
   if (provided < MPI_THREAD_SERIALIZED)
     throw Error("this MPI lacks MPI_THREAD_SERIALIZED: use one that was built for threads");
   position_ = find_position();
-  // Each would otherwise do the whole job, and all would write the same files.
+  // Tasks that MPI has not joined would each do the whole job, and write the same files.
   if (const std::string fault = size() == 1 ? unjoined_tasks() : ""; !fault.empty()) {
     MPI_Finalize();
     throw InputError(fault);
@@ -192,7 +191,7 @@ void MpiCommunicator::watch_for_failures(const std::stop_token& stop) {
 void MpiCommunicator::abort(int status, const std::string& cause) {
   remove_shared_drafts();
   MPI_Abort(MPI_COMM_WORLD, ProgramCommunicator::finish(status, cause));
-  std::_Exit(status);  // The standard asks only for a best attempt.
+  std::_Exit(status);  // The standard does not promise that MPI_Abort ends this process.
 }
 
 }  // namespace tilewright

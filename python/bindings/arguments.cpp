@@ -29,7 +29,7 @@ bool is_integer(char kind) { return kind == 'i' || kind == 'u' || kind == 'b'; }
 }
 
 void pack_integer(const NamedParameter& parameter, nb::handle value, std::byte* to) {
-  // Integers choose the grid and the winner, and an array's value is not looked at for that.
+  // The grid and the winner are cached by the integers' values, and an array's value is not read.
   if (is_array(value)) refuse(parameter, "an array");
   const nb::object whole = nb::steal(PyNumber_Index(value.ptr()));
   if (!whole.is_valid()) refuse(parameter, value);
@@ -60,7 +60,7 @@ void pack_real(const NamedParameter& parameter, nb::handle value, std::byte* to)
 }
 
 void pack_bytes(const NamedParameter& parameter, nb::handle value, std::byte* to) {
-  // A NumPy number has a buffer too, but a double's bytes are no float2.
+  // A NumPy scalar has a buffer too, but a double's bytes must not be taken for a float2.
   const bool is_number =
       PyFloat_Check(value.ptr()) || (PyIndex_Check(value.ptr()) != 0 && !is_array(value));
   if (is_number && parameter.type.kind != 'V') refuse(parameter, value);

@@ -41,7 +41,7 @@ void permute(Context& context, const Array& in, const Array& out, std::vector<in
   });
 }
 
-/// For the checks of a callable, which may have used any stream.
+/// Waits for the whole device, because a callable that is being checked may have used any stream.
 Device& idle_device(Context& context) {
   Device& device = detail::Runtime::of(context).device();
   run_interruptibly([&] {

@@ -25,7 +25,7 @@ Call::Call(const nb::tuple& arguments, const Shape& size, const KeyRules& rules)
       if (PyIndex_Check(argument.ptr()) != 0 &&
           std::ranges::count(rules.varying, arrays.size()) == 0) {
         part = static_cast<std::int64_t>(PyLong_AsUnsignedLongLongMask(argument.ptr()));
-        PyErr_Clear();  // What is no integer after all is refused when it is packed.
+        PyErr_Clear();  // If the conversion failed, `pack` reports it later.
       }
       arrays.emplace_back();
     }

@@ -1,4 +1,4 @@
-// Launching a user's kernel. A warm launch runs no Python but what describes its arrays.
+// Launching a user's kernel. A warm launch calls into Python only to describe its arrays.
 #include <fmt/format.h>
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>

@@ -21,7 +21,7 @@ Entries entries_of(const Array& array) {
   return {first, first + array.elements()};
 }
 
-// Eigen's factorization has no steps between which to stop. So it works on copies in a thread of
+// Eigen's factorization cannot be interrupted. So it works on copies in a thread of
 // its own, and after Ctrl-C its result is dropped.
 Factors factor(std::int64_t size, const Array& matrix, const Array* upper, bool allow_inaccurate) {
   std::packaged_task<Factors()> task(

@@ -31,7 +31,7 @@ class Call:
         for i, (parameter, argument) in enumerate(zip(signature, arguments, strict=True)):
             if parameter.is_pointer and is_array(argument):
                 self.arrays[i] = Operand(argument)
-                self.arrays[i].memory.writable = True  # Only a launch writes, and it looks again.
+                self.arrays[i].memory.writable = True  # Only a launch writes, and it checks this.
                 parameter.require_suitable(self.arrays[i].memory)
             else:
                 self.scalars[i] = parameter.pack(argument)
@@ -83,7 +83,7 @@ class Call:
         }
 
     def _run(self, reference: Any) -> dict[int, Any]:
-        # It may write where the kernel may, so there it gets copies.
+        # The reference may write in place, so it gets copies of the writable arrays.
         arguments = list(self.arguments)
         for i in self.writable:
             copy = self.arrays[i].new(self.arrays[i].shape)

@@ -140,7 +140,7 @@ def tune(
             expected = _results_of_default(job, checked, listed)
         else:
             expected = _expected(reference, checked, listed)
-        # The journal knows a check by its inputs, so the right results must count among them.
+        # The journal keys its results by the inputs, so a hash of the reference is made an input.
         digest = hashlib.sha256()
         for one in expected:
             digest.update(bytes_of(one).data)

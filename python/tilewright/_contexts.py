@@ -43,7 +43,7 @@ def parse_seconds(time: Seconds) -> float:
 
 
 def choose_device(device: Device, gpus: Iterable[int] = ()) -> int:
-    """`gpus` has that of each array. For arrays on the host, the default is the current GPU."""
+    """`gpus` has the device of each array. For host arrays, the default is the current GPU."""
     holder = next((gpu for gpu in gpus if gpu != _core.CPU), None)
     if device is None or str(device) == "cuda":
         if holder is not None:

@@ -1,4 +1,4 @@
-"""Names the code that a callable runs, so that its stored results are never another's."""
+"""Hashes the code that a callable runs, so that it never gets the results of other code."""
 
 from __future__ import annotations
 
@@ -139,7 +139,7 @@ class Fingerprint:
         return self._follow(*code_and_defaults, used, vars(function), names=names)
 
     def _visit_imports(self, code: types.CodeType, names: tuple[str, ...]) -> None:
-        """Those in a function's body, whose modules are not among its globals."""
+        """Follows the imports in a function's body, whose modules are not among its globals."""
         for instruction in dis.get_instructions(code):
             if instruction.opname != "IMPORT_NAME":
                 continue

@@ -92,7 +92,7 @@ class Job:
         if version is not None:
             self.version = f"{version} {code.arrays} {Fingerprint(by_position).hex()}"
         else:
-            # Code that cannot be told from its next version must never be given old results.
+            # If the hash could miss a change, a random version keeps old results from being reused.
             self.version = uuid.uuid4().hex if code.unknown else code.hex()
 
     def require_known_version(self) -> None:

@@ -112,7 +112,7 @@ class PyTorch(Library):
         self._to_dlpack = torch.utils.dlpack.to_dlpack
 
     def describe(self, array: Any) -> object:
-        if array.is_conj() or array.is_neg():  # DLPack cannot say that its signs are yet to change.
+        if array.is_conj() or array.is_neg():  # DLPack cannot describe these lazy views.
             raise InputError("a tensor is a lazy view: pass its resolve_conj().resolve_neg()")
         return self._to_dlpack(array)
 

@@ -111,7 +111,7 @@ class Spec:
         ]
 
     def _sides(self) -> list[_t1.Expression]:
-        """Those of the size: numbers, and names of arguments. It is empty if they are not so."""
+        """The size as numbers and arguments' names. Empty if a function or an array gives it."""
         if self._size is not None:
             return [] if callable(self._size) else self._size
         expressions = [self._expressions, self._conditions, self.streaming.rows]
@@ -147,7 +147,7 @@ class Spec:
             raise InputError(f"the size {sides} must be of integers, and not of {types}") from None
 
     def document(self, size: Sequence[int]) -> _t1.Json:
-        """It has no arguments yet."""
+        """The T1 document for that size, without its arguments."""
         if not 1 <= len(size) <= 3 or min(size) < 1:
             raise InputError(f"the size is {size}: it needs one to three sides, each 1 or more")
         expressions, conditions = _t1.substituted(
@@ -165,7 +165,7 @@ class Spec:
         }
 
     def values_of(self, stored: Record) -> Record:
-        """As they were given, since the store has 1 for True. Streaming adds its own."""
+        """Maps stored values back to those given, as 1 to True. Keeps streaming's parameters."""
         own = {
             key: next((one for one in values if one == stored[key]), stored[key])
             for key, values in self.params.items()

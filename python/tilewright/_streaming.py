@@ -50,7 +50,7 @@ class Streaming:
             "Axis": str(grid[0]).upper(),
             "RowsPerBlock": _t1.expression(grid[1], "rows_per_block"),
         }
-        self.rows: _t1.Json = {}  # By the arrays' names. The arguments' names may stand in them.
+        self.rows: _t1.Json = {}  # Each array's Split, which may use the arguments' names.
         self.other_keys: dict[str, _t1.Json] = {}
         for name, one in (split or {}).items():
             if not isinstance(one, Split):

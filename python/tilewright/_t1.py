@@ -1,4 +1,4 @@
-"""Describes a kernel as a T1 document, from which the library takes the path of a T1 file."""
+"""Describes a kernel as a T1 document, which the library treats as it does a T1 file."""
 
 from __future__ import annotations
 
