@@ -24,10 +24,10 @@ TEST(SlabPlans, KeepScratchUnderTwoPerCentAndEveryStepInBounds) {
   std::minstd_rand random(1);
   for (int trial = 0; trial < 3000; ++trial) {
     Index rows = random_side(random, 3e9);
-    Index cols = random_side(random, SlabPlan::longest_short_side);
+    Index cols = random_side(random, RectanglePlan::longest_short_side);
     if (trial % 2 == 0) std::swap(rows, cols);
-    const Index parts = std::array<Index, 3>{51, 64, SlabPlan::most_parts}[trial % 3];
-    const SlabPlan plan(rows, cols, 1 << trial % 5, parts);
+    const Index parts = std::array<Index, 3>{51, 64, RectanglePlan::most_parts}[trial % 3];
+    const RectanglePlan plan(rows, cols, 1 << trial % 5, parts);
     SCOPED_TRACE(testing::Message() << rows << 'x' << cols << " in " << parts);
 
     ASSERT_LT(50 * plan.scratch_elements(), rows * cols);
@@ -48,7 +48,7 @@ TEST(SlabPlans, KeepScratchUnderTwoPerCentAndEveryStepInBounds) {
 TEST(SlabPlans, CutEveryCycleIntoShortChains) {
   for (const auto& [rows, cols] : {std::pair(20000, 12001), std::pair(12001, 20000),
                                    std::pair(16384, 8192), std::pair(20011, 6401)}) {
-    const Pieces pieces = SlabPlan(rows, cols, 4, 64).pieces();
+    const Pieces pieces = RectanglePlan(rows, cols, 4, 64).pieces();
     Index longest = 0;
     Index moved = 0;
     for (unsigned start = 0; start < pieces.count(); ++start) {

@@ -27,13 +27,13 @@ Index choose_slab_rows(Index length, Index parts, Index per_vector) {
 }  // namespace
 
 void require_sides_in_place(Index rows, Index cols) {
-  if (rows == cols || std::min(rows, cols) <= SlabPlan::longest_short_side) return;
+  if (rows == cols || std::min(rows, cols) <= RectanglePlan::longest_short_side) return;
   throw InputError(
       fmt::format("in place, {}x{} must be square or have a side of at most {}: use transpose",
-                  rows, cols, SlabPlan::longest_short_side));
+                  rows, cols, RectanglePlan::longest_short_side));
 }
 
-SlabPlan::SlabPlan(Index rows, Index cols, int element_bytes, Index parts)
+RectanglePlan::RectanglePlan(Index rows, Index cols, int element_bytes, Index parts)
     : length_(std::max(rows, cols)),
       slab_rows_(choose_slab_rows(length_, parts, 16 / element_bytes)),
       scratch_rows_(slab_rows_ + length_ % slab_rows_),
@@ -46,7 +46,7 @@ SlabPlan::SlabPlan(Index rows, Index cols, int element_bytes, Index parts)
   if (scratch_rows_ > 0) pieces_.saved = pieces_.fields;
 }
 
-std::vector<SlabStep> SlabPlan::steps() const {
+std::vector<SlabStep> RectanglePlan::steps() const {
   std::vector<SlabStep> steps;
   if (pieces_.fields <= 1) return steps;
   if (slab_rows_ > 1) transpose_slabs(steps);
@@ -63,7 +63,7 @@ std::vector<SlabStep> SlabPlan::steps() const {
   return steps;
 }
 
-void SlabPlan::transpose_slabs(std::vector<SlabStep>& steps) const {
+void RectanglePlan::transpose_slabs(std::vector<SlabStep>& steps) const {
   const Index fields = pieces_.fields;
   const Index size = slab_rows_ * fields;
   const Region scratch = {true, 0, fields, slab_rows_};
@@ -76,7 +76,7 @@ void SlabPlan::transpose_slabs(std::vector<SlabStep>& steps) const {
 }
 
 // A row's old and new places overlap, so it goes through scratch, and the last goes first.
-void SlabPlan::insert_tail(std::vector<SlabStep>& steps) const {
+void RectanglePlan::insert_tail(std::vector<SlabStep>& steps) const {
   const Index fields = pieces_.fields;
   const Index body = pieces_.slabs * slab_rows_;
   const Index tail = length_ - body;

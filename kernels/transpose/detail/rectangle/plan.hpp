@@ -32,15 +32,15 @@ struct SlabStep {
   Region to;    ///< For `permute`, the saved ones.
 };
 
-/// It touches no device.
-class SlabPlan {
+/// The steps of one such transpose. They are plain arithmetic, and need no device.
+class RectanglePlan {
  public:
-  /// With these two, the pieces can be counted in 32 bits.
+  /// These two limits keep the number of pieces within 32 bits.
   static constexpr Index most_parts = 2048;
   static constexpr Index longest_short_side = 1 << 19;
 
   /// Scratch is at most one part in `parts` of the matrix.
-  SlabPlan(Index rows, Index cols, int element_bytes, Index parts);
+  RectanglePlan(Index rows, Index cols, int element_bytes, Index parts);
 
   Index scratch_elements() const { return scratch_rows_ * pieces_.fields; }
   const Pieces& pieces() const { return pieces_; }

@@ -10,7 +10,7 @@ namespace {
 constexpr const char* plan_file = "kernels/transpose/detail/rectangle/plan.cpp";
 
 /// In place, `out` has the shape of the result.
-SlabPlan plan_for(const Config& config, const TransposeParams& params, int bytes) {
+RectanglePlan plan_for(const Config& config, const TransposeParams& params, int bytes) {
   return {params.out.cols, params.out.rows, bytes, config["parts"]};
 }
 
@@ -27,7 +27,7 @@ struct Launches {
 
 Launch run_plan(const Assembly& assembly, const Launches& launches) {
   const int bytes = element_bytes(assembly.dtype);
-  const SlabPlan plan = plan_for(assembly.config, assembly.shapes, bytes);
+  const RectanglePlan plan = plan_for(assembly.config, assembly.shapes, bytes);
   return [launches, bytes, pieces = plan.pieces(), steps = plan.steps()](
              const TransposeParams& params, Stream& stream) {
     const auto located = [&](const Region& region) {
@@ -111,7 +111,7 @@ Variant on_either_device() {
           // Scratch stays under 2% of the matrix.
           .constraint =
               [](const Config& config, int) {
-                return config["parts"] > 50 && config["parts"] <= SlabPlan::most_parts;
+                return config["parts"] > 50 && config["parts"] <= RectanglePlan::most_parts;
               },
           .applies = [](const TransposeParams& x, int) { return x.out.rows != x.out.cols; },
           .scratch =
