@@ -14,10 +14,6 @@ namespace {
 constexpr int vector_bytes = 16;
 constexpr Index least_vector_row = 512;  // Bytes. Shorter rows are faster in tiles.
 
-bool is_whole_warps(const Config& config, int /*bytes*/) {
-  return config["threads"] % warp_size == 0;
-}
-
 Variant naive() {
   return {.name = "naive",
           .summary = "splits each element's index into its axes",
@@ -102,8 +98,8 @@ Variant on_tiles(const std::string& name) {
           .file = "kernels/permute/" + name + ".cuh",
           .parameters = {{"kib", {36, 24, 52}}, {"threads", {512, 256}}},
           .constraint =
-              [](const Config& config, int bytes) {
-                return is_whole_warps(config, bytes) && config["threads"] >= 64 &&
+              [](const Config& config, int) {
+                return config["threads"] % warp_size == 0 && config["threads"] >= 64 &&
                        config["kib"] <= most_tiling_kib;
               },
           .kernel = "permute_" + name,

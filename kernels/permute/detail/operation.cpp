@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <limits>
 #include <numeric>
@@ -11,6 +10,7 @@
 #include "kernels/permute/detail/plan.hpp"
 #include "kernels/permute/detail/workload.hpp"
 #include "kernels/permute/variants.hpp"
+#include "kernels/transpose/detail/tuning_rules.hpp"
 #include "tilewright/error.hpp"
 
 namespace tilewright {
@@ -62,13 +62,10 @@ class Permute final : public MatrixOperation {
     return all;
   }
 
-  // See the same in the transposes: tiles of host data must not fill the L2.
   KernelSource source(const Variant& step, const Config& config,
                       const Problem& problem) const override {
     KernelSource result = MatrixOperation::source(step, config, problem);
-    if (problem.streamed())
-      result.options = {"--ptxas-options=--def-load-cache=cs",
-                        "--ptxas-options=--def-store-cache=cs"};
+    if (problem.streamed()) result.options = evict_first_options();
     return result;
   }
 
@@ -140,22 +137,16 @@ class Permute final : public MatrixOperation {
   }
 
   Index default_side(const Problem& problem, const DeviceInfo& device) const override {
-    const std::size_t limit =
-        problem.streamed() ? std::min(problem.memory_limit.value_or(0), gib) : 0;
-    const std::size_t bytes = std::max({4 * device.l2_bytes, 4 * limit, 32 * mib});
     const std::size_t rank = problem.axes.empty() ? default_rank : problem.axes.size();
-    const double side = std::pow(static_cast<double>(bytes) / element_bytes(problem.dtype),
+    const double side = std::pow(default_elements(problem, device, element_bytes(problem.dtype)),
                                  1 / static_cast<double>(rank));
     return round_up(static_cast<Index>(std::ceil(side)), side > 64 ? 16 : 1);
   }
 
-  // As for a transpose: copies gain little beyond 4096² elements, and overlap needs a dozen tiles.
   Index largest_chunk(const Problem& problem, std::size_t limit) const override {
-    const double fits = std::sqrt(static_cast<double>(limit) / PermutePlan::slots_per_stream /
-                                  element_bytes(problem.dtype));
-    const double overlaps = std::sqrt(elements_of(problem)) / 4;
-    return std::bit_floor(
-        static_cast<std::size_t>(std::min(fits, std::clamp(overlaps, 256.0, 4096.0))));
+    return largest_tile_side(
+        elements_of(problem),
+        static_cast<double>(limit) / PermutePlan::slots_per_stream / element_bytes(problem.dtype));
   }
 
   std::unique_ptr<Plan> make_plan(const Budget& budget) const override {

@@ -1,13 +1,12 @@
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <bit>
 #include <cmath>
 #include <limits>
 
 #include "kernels/operations.hpp"
 #include "kernels/transpose/detail/plan.hpp"
 #include "kernels/transpose/detail/rectangle/plan.hpp"
+#include "kernels/transpose/detail/tuning_rules.hpp"
 #include "kernels/transpose/detail/workload.hpp"
 #include "kernels/transpose/variants.hpp"
 #include "tilewright/error.hpp"
@@ -49,14 +48,11 @@ class Transpose final : public MatrixOperation {
 
   bool can_stream(const Sides& sides) const override { return !in_place_ || sides[0] == sides[1]; }
 
-  // Once a kernel has filled the L2 in the usual way, strided copies over PCIe run at two thirds of
-  // their speed. So a tile, which is touched only once, is marked to be evicted first.
   KernelSource source(const Variant& step, const Config& config,
                       const Problem& problem) const override {
     KernelSource result = MatrixOperation::source(step, config, problem);
     if (problem.streamed() && step.reach != Reach::everything)
-      result.options = {"--ptxas-options=--def-load-cache=cs",
-                        "--ptxas-options=--def-store-cache=cs"};
+      result.options = evict_first_options();
     return result;
   }
 
@@ -66,11 +62,11 @@ class Transpose final : public MatrixOperation {
     const double by_size = MatrixOperation::distance(wanted, stored);
     if (in_place_ || wanted.streamed() || !std::isfinite(by_size)) return by_size;
     const int side = wanted.shape[0] < wanted.shape[1] ? 0 : 1;
-    const bool lost = wanted.shape[side] < skinny_side && stored.shape[side] > most_fields;
+    const bool unsuited = wanted.shape[side] < skinny_side && stored.shape[side] > most_fields;
     const double ratio =
         static_cast<double>(wanted.shape[side] + 1) / static_cast<double>(stored.shape[side] + 1);
-    return lost ? std::numeric_limits<double>::infinity()
-                : by_size + 3 * std::abs(std::log2(ratio));
+    return unsuited ? std::numeric_limits<double>::infinity()
+                    : by_size + 3 * std::abs(std::log2(ratio));
   }
 
   Arguments arguments(const Problem& problem) const override {
@@ -100,22 +96,15 @@ class Transpose final : public MatrixOperation {
 
  private:
   Index default_side(const Problem& problem, const DeviceInfo& device) const override {
-    const std::size_t limit =
-        problem.streamed() ? std::min(problem.memory_limit.value_or(0), gib) : 0;
-    const std::size_t bytes = std::max({4 * device.l2_bytes, 4 * limit, 32 * mib});
-    const double side = std::sqrt(static_cast<double>(bytes) / element_bytes(problem.dtype));
+    const double side = std::sqrt(default_elements(problem, device, element_bytes(problem.dtype)));
     return round_up(static_cast<Index>(std::ceil(side)), device.is_gpu() ? 1024 : 256);
   }
 
-  // Copies gain little beyond a side of 4096, and overlap needs a dozen tiles or more.
   Index largest_chunk(const Problem& problem, std::size_t limit) const override {
     const int slots =
         in_place_ ? InplaceTransposePlan::slots_per_stream : TransposePlan::slots_per_stream;
-    const double fits =
-        std::sqrt(static_cast<double>(limit) / slots / element_bytes(problem.dtype));
-    const double overlaps = std::sqrt(static_cast<double>(problem.shape[0]) * problem.shape[1]) / 4;
-    return std::bit_floor(
-        static_cast<std::size_t>(std::min(fits, std::clamp(overlaps, 256.0, 4096.0))));
+    return largest_tile_side(static_cast<double>(problem.shape[0]) * problem.shape[1],
+                             static_cast<double>(limit) / slots / element_bytes(problem.dtype));
   }
 
   std::unique_ptr<Plan> make_plan(const Budget& budget) const override {
