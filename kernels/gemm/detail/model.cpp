@@ -39,12 +39,7 @@ struct Rates {
   double memory_bytes = 12.8;
 };
 
-/// The larger of two times that overlap, and somewhat more where they are close.
-double overlapped(double first, double second) {
-  return std::sqrt(std::hypot(first * first, second * second));
-}
-
-/// The first bytes also push out what earlier kernels left in the L2.
+/// The first bytes cost more, because they evict what earlier kernels left in the L2.
 double traffic_cycles(double bytes, const DeviceInfo& device, const Rates& rates) {
   return (bytes + 0.7 * std::min(bytes, static_cast<double>(device.l2_bytes))) /
          (0.93 * rates.memory_bytes * rates.processors);
@@ -58,10 +53,10 @@ struct Launched {
   const Rates& rates;
   Index depth;  ///< Values of k for each block.
 
-  Index parts = depth == 0 ? 1 : divide_up(x.a.cols, depth);
+  Index split_k = depth == 0 ? 1 : divide_up(x.a.cols, depth);
   Index down = divide_up(x.c.rows, kernel.tile_m);
   Index across = divide_up(x.c.cols, kernel.tile_n);
-  /// An SM's shared memory is a block's most, and the 1 KiB that each block reserves.
+  /// An SM's shared memory is the limit for one block, plus the 1 KiB that each block reserves.
   Index resident = std::clamp<Index>(
       static_cast<Index>((device.shared_bytes_per_block + 1024) / (kernel.shared_bytes + 1024)), 1,
       kernel.most_resident);
@@ -80,7 +75,7 @@ struct Launched {
     return std::max(width * bytes, in_vectors ? 16.0 : 0.0) * depth;
   }
 
-  /// Of the tiles along one side of C.
+  /// The share of the tiles along one side of C that overhang its edge.
   double ragged_share(Index side, Index tile) const {
     if (side % tile == 0 || (kernel.moves_tiles_inside && side > tile)) return 0;
     return 1.0 / divide_up(side, tile);
@@ -88,7 +83,7 @@ struct Launched {
 
   double busiest_sm_cycles() const {
     const CycleCosts& costs = kernel.costs;
-    const Index blocks = divide_up(down * across * parts, rates.processors);
+    const Index blocks = divide_up(down * across * split_k, rates.processors);
     const double stages = divide_up(depth, kernel.depth);
     const double area = kernel.tile_m * kernel.tile_n;
 
@@ -103,7 +98,7 @@ struct Launched {
                                  (costs.load_byte + is_unaligned(x.a) * costs.unaligned_byte) +
                              loaded_bytes(cols, kernel.tile_n, x.b.column_major) *
                                  (costs.load_byte + is_unaligned(x.b) * costs.unaligned_byte);
-    const double epilogue = rows * cols * (parts > 1 ? sum_bytes : bytes) *
+    const double epilogue = rows * cols * (split_k > 1 ? sum_bytes : bytes) *
                                 (costs.store_byte + is_unaligned(x.c) * costs.unaligned_store) +
                             area * kernel.slices * costs.sum;
     const double warps = std::min(blocks, resident) * kernel.threads / 32.0;
@@ -134,13 +129,17 @@ struct Launched {
   }
 
   double reduction_cycles() const {
-    if (parts == 1) return 0;
-    return kernel.costs.reduction +
-           sum_bytes * parts * x.c.rows * x.c.cols / rates.processors * kernel.costs.reduction_byte;
+    if (split_k == 1) return 0;
+    return kernel.costs.reduction + sum_bytes * split_k * x.c.rows * x.c.cols / rates.processors *
+                                        kernel.costs.reduction_byte;
   }
 };
 
 }  // namespace
+
+double overlapped(double first, double second) {
+  return std::sqrt(std::hypot(first * first, second * second));
+}
 
 double tiled_seconds(const TiledKernel& kernel, const GemmParams& params, Index block_depth,
                      const DeviceInfo& device) {

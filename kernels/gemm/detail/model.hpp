@@ -15,12 +15,12 @@ namespace tilewright {
 struct CycleCosts {
   double arithmetic;       ///< For each cycle that its units would need at their peak.
   double few_warps;        ///< With this many warps on an SM, the main loop takes twice as long.
-  double ragged;           ///< The share more of arithmetic in a tile that C does not fill.
+  double ragged;           ///< The extra share of arithmetic in a tile that overhangs C.
   double load_byte;        ///< From the L2 into shared memory.
-  double unaligned_byte;   ///< More, where rows start off a 16-byte boundary.
+  double unaligned_byte;   ///< Added to that where rows are not 16-byte aligned.
   double stage;            ///< The barrier and the bookkeeping.
   double store_byte;       ///< Of the epilogue.
-  double unaligned_store;  ///< More for each byte.
+  double unaligned_store;  ///< Added to that where C's rows are not 16-byte aligned.
   double sum;              ///< For each accumulator that passes through shared memory.
   double block_latency;
   double stage_latency;
@@ -46,6 +46,9 @@ struct TiledKernel {
   Index slices = 1;
   bool moves_tiles_inside = false;  ///< Then a tile is ragged only if C is smaller than it.
 };
+
+/// The time of two activities that overlap: the larger, and somewhat more where they are close.
+double overlapped(double first, double second);
 
 /// For one launch, and its reduction if `block_depth`, the values of k for each block, is not 0.
 double tiled_seconds(const TiledKernel& kernel, const GemmParams& params, Index block_depth,

@@ -68,9 +68,12 @@ Index split_k_depth(const Tiling& tiling, const GemmParams& params, int element_
   return best_depth;
 }
 
+Index slice_count(const GemmParams& params) {
+  return params.slice_depth == 0 ? 1 : divide_up(params.a.cols, params.slice_depth);
+}
+
 Index work_tile_count(const GemmParams& params, Index tile_rows, Index tile_cols) {
-  return tile_count(params.c, tile_rows, tile_cols) *
-         (params.slice_depth == 0 ? 1 : divide_up(params.a.cols, params.slice_depth));
+  return tile_count(params.c, tile_rows, tile_cols) * slice_count(params);
 }
 
 Launch with_split_k(const Assembly& assembly, const Tiling& tiling, Launch multiply) {

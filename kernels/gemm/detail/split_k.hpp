@@ -25,6 +25,9 @@ std::size_t split_k_scratch_bytes(const Tiling& tiling, const GemmParams& params
 Index split_k_depth(const Tiling& tiling, const GemmParams& params, int element_bytes,
                     int processors);
 
+/// The number of split-K slices that `params.slice_depth` gives.
+Index slice_count(const GemmParams& params);
+
 /// The number of output tiles times the number of split-K slices.
 Index work_tile_count(const GemmParams& params, Index tile_rows, Index tile_cols);
 

@@ -9,6 +9,7 @@
 
 #include "device/driver.hpp"
 #include "kernels/gemm/detail/hopper/waves.hpp"
+#include "kernels/gemm/detail/split_k.hpp"
 #include "runtime/core/random_bits.hpp"
 #include "tilewright/error.hpp"
 
@@ -82,11 +83,9 @@ Variant on_hopper(Variant variant) {
   variant.geometry = [](const Config& config, const GemmParams& x, int) {
     constexpr std::size_t barriers_and_alignment = 2048;
     const Index cluster = config["cluster"];
-    const Index slices = x.slice_depth == 0 ? 1 : divide_up(x.a.cols, x.slice_depth);
-    return Geometry{
-        cluster * slices * tile_count(x.c, cluster * config["tile_m"], config["tile_n"]),
-        (1 + config["tile_m"] / box_rows) * 4 * warp_size,
-        max_pipeline_bytes + barriers_and_alignment};
+    return Geometry{cluster * work_tile_count(x, cluster * config["tile_m"], config["tile_n"]),
+                    (1 + config["tile_m"] / box_rows) * 4 * warp_size,
+                    max_pipeline_bytes + barriers_and_alignment};
   };
   variant.refit = [parameters = variant.parameters, is_valid = variant.constraint](
                       const Config& stored, const GemmParams& x, const DeviceInfo& device) {

@@ -1,9 +1,11 @@
 #include "kernels/gemm/detail/hopper/waves.hpp"
 
-#include <cmath>
+#include <algorithm>
 #include <utility>
 
 #include "kernels/gemm/detail/hopper/arguments.cuh"
+#include "kernels/gemm/detail/model.hpp"
+#include "kernels/gemm/detail/split_k.hpp"
 #include "runtime/core/matrix.hpp"
 
 namespace tilewright {
@@ -19,8 +21,8 @@ constexpr double tile_time_per_area = 0.9;
 /// The time of a step's loads if all SMs load at once, for 256 rows of A or columns of B.
 constexpr double load_time = 0.461;
 constexpr double level_time = 0.94;  ///< Of each level of the split-K tree.
-constexpr double pass_time_per_area =
-    0.48;  ///< Of writing, or of reading, one tile's partial sums.
+/// The time to write, or to read, one tile's partial sums.
+constexpr double pass_time_per_area = 0.48;
 constexpr double memory_bytes_per_microsecond = 2.66e6;
 
 /// The clock falls as more SMs draw power, so a wave that is half empty runs faster.
@@ -34,11 +36,6 @@ constexpr double slowdown_when_skewed = 0.4;
 constexpr double copied_box_time = 1.5;
 
 constexpr int nominal_processors = 132;
-
-/// The time of two activities that overlap well, but not perfectly.
-double overlapped(double first, double second) {
-  return std::sqrt(std::hypot(first * first, second * second));
-}
 
 class WaveModel {
  public:
@@ -95,7 +92,8 @@ class WaveModel {
            tile_time_per_area * area();
   }
 
-  /// The next tile's main loop hides it, but nothing hides the last tile's.
+  /// The epilogue's time where TMA cannot store C. The next tile's main loop hides it, except for
+  /// the last tile.
   double copy_time() const {
     if (shape_.splits_operands || rows_aligned(x_.c, 2)) return 0;
     return copied_box_time * static_cast<double>(shape_.cols) / box_cols;
@@ -141,7 +139,7 @@ Schedule schedule_of(const WaveShape& shape, const GemmParams& params, int proce
   constexpr Index band_rows = 2048;
   const Index rows = shape.cluster * shape.rows;
   const Index tiles = tile_count(params.c, rows, shape.cols);
-  const Index slices = params.slice_depth == 0 ? 1 : divide_up(params.a.cols, params.slice_depth);
+  const Index slices = slice_count(params);
   const Index split_tiles =
       slices == 1 ? 0 : tiles % (usable_processors(processors) / shape.cluster);
   return {.down = static_cast<unsigned>(divide_up(params.c.rows, rows)),

@@ -15,7 +15,7 @@ struct WaveShape {
   Index rows;
   Index cols;
   Index cluster;
-  bool splits_operands;  ///< Each step takes three products, as in `split`.
+  bool splits_operands;  ///< Each step takes three MMAs, as in `split`.
 
   static WaveShape of(const Config& config) {
     return {config["tile_m"], config["tile_n"], config["cluster"], config.variant == "split"};

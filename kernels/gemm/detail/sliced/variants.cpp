@@ -26,8 +26,8 @@ Index partial_bytes(const GemmParams& params, int bytes) {
   return elements(params.c) * accumulator_bytes(bytes);
 }
 
-/// Into how many parts k may be cut among blocks. Each has at least one stage.
-Index most_parts(const SlicedLayout& layout, const GemmParams& params) {
+/// The most blocks that split-K may give one tile. Each gets at least one stage of k.
+Index max_split_k(const SlicedLayout& layout, const GemmParams& params) {
   const Index tiles = std::max<Index>(1, tile_count(params.c, layout.tile_m, layout.tile_n));
   return std::min(most_blocks / tiles, params.a.cols / layout.depth);
 }
@@ -75,14 +75,14 @@ double seconds_of(const SlicedLayout& layout, const GemmParams& params, Index bl
 Index block_depth(const SlicedLayout& layout, const GemmParams& params, const DeviceInfo& device) {
   if (elements(params.c) == 0) return 0;
   const Index tiles = tile_count(params.c, layout.tile_m, layout.tile_n);
-  const Index most = std::min(most_parts(layout, params),
+  const Index most = std::min(max_split_k(layout, params),
                               params.scratch.cols / partial_bytes(params, layout.element_bytes));
   Index best_depth = 0;
   double least_seconds = std::numeric_limits<double>::infinity();
   for (Index blocks_each = 1; blocks_each <= 4; ++blocks_each) {
-    const Index parts = std::min(most, blocks_each * device.processors / tiles);
-    if (parts < 2) continue;
-    const Index depth = round_up(divide_up(params.a.cols, parts), std::min(layout.depth, 64));
+    const Index split_k = std::min(most, blocks_each * device.processors / tiles);
+    if (split_k < 2) continue;
+    const Index depth = round_up(divide_up(params.a.cols, split_k), std::min(layout.depth, 64));
     const double seconds = seconds_of(layout, params, depth, device);
     if (seconds >= least_seconds) continue;
     least_seconds = seconds;
@@ -127,14 +127,14 @@ Launch assemble(const Assembly& assembly) {
           device = assembly.device](const GemmParams& params, Stream& stream) {
     const Index depth = block_depth(layout, params, device);
     if (depth == 0) return multiply(params, stream);
-    GemmParams parts = params;
-    parts.sums = dense(divide_up(params.a.cols, depth) * params.c.rows, params.c.cols);
-    parts.sums.data = params.scratch.data;
-    parts.writes_sums = true;
-    parts.slice_depth = depth;
-    multiply(parts, stream);
+    GemmParams partial = params;
+    partial.sums = dense(divide_up(params.a.cols, depth) * params.c.rows, params.c.cols);
+    partial.sums.data = params.scratch.data;
+    partial.writes_sums = true;
+    partial.slice_depth = depth;
+    multiply(partial, stream);
     GemmParams reduction = params;
-    reduction.a = parts.sums;
+    reduction.a = partial.sums;
     reduce(reduction, stream);
   };
 }
@@ -164,9 +164,10 @@ Variant declare(Variant variant) {
   variant.estimate = estimate;
   variant.geometry = geometry;
   variant.scratch = [](const Config& config, const GemmParams& params, int bytes) {
-    const Index parts = config["launches"] == 1 ? 0 : most_parts(layout_of(config, bytes), params);
+    const Index split_k =
+        config["launches"] == 1 ? 0 : max_split_k(layout_of(config, bytes), params);
     return ScratchNeed{
-        0, static_cast<std::size_t>(parts < 2 ? 0 : parts * partial_bytes(params, bytes))};
+        0, static_cast<std::size_t>(split_k < 2 ? 0 : split_k * partial_bytes(params, bytes))};
   };
   variant.other_files = {reduction_step().file};
   return variant;
