@@ -28,6 +28,12 @@ Geometry level_geometry(const Config& config, const SolveParams& params, Index w
   return {groups * std::max<Index>(parts, 1), config["threads"]};
 }
 
+/// Every variant also depends on the host code that lays out its table.
+std::vector<std::string> with_table_files(std::vector<std::string> files) {
+  files.insert(files.end(), {"kernels/solve/detail/tables.cpp", "kernels/solve/detail/phases.cpp"});
+  return files;
+}
+
 Variant cpu() {
   return {.name = "cpu",
           .summary = "gives each thread a panel of vectors, which stays in its cache",
@@ -39,7 +45,7 @@ Variant cpu() {
               },
           .run_on_host = solve_on_cpu,
           .scratch = scratch_for_panels,
-          .other_files = {"kernels/solve/detail/tables.cpp", "kernels/solve/detail/phases.cpp"}};
+          .other_files = with_table_files({})};
 }
 
 Variant column() {
@@ -52,8 +58,7 @@ Variant column() {
               [](const Config& config, const SolveParams& params, int /*bytes*/) {
                 return grid_stride(params.part.term_count * params.x.cols, config["threads"]);
               },
-          .other_files = {place_step().file, "kernels/solve/detail/tables.cpp",
-                          "kernels/solve/detail/phases.cpp"}};
+          .other_files = with_table_files({place_step().file})};
 }
 
 Variant levels() {
@@ -69,8 +74,7 @@ Variant levels() {
       .kernel = "solve_levels",
       .geometry = [](const Config& config, const SolveParams& params,
                      int /*bytes*/) { return level_geometry(config, params, 1, config["lanes"]); },
-      .other_files = {place_step().file, "kernels/solve/detail/tables.cpp",
-                      "kernels/solve/detail/phases.cpp"}};
+      .other_files = with_table_files({place_step().file})};
 }
 
 Variant batched() {
@@ -88,7 +92,7 @@ Variant batched() {
           [](const Config& config, const SolveParams& params, int /*bytes*/) {
             return level_geometry(config, params, config["vectors"], 1);
           },
-      .other_files = levels().other_files};
+      .other_files = with_table_files({place_step().file})};
 }
 
 bool packets_fit_registers(const Config& config, int /*bytes*/) {
@@ -124,8 +128,7 @@ Variant block() {
       .applies = [](const SolveParams& params, int /*bytes*/) { return params.x.rows <= 32768; },
       .kernel = "solve_block",
       .geometry = shared_geometry,
-      .other_files = {"kernels/solve/detail/packets.cpp", "kernels/solve/detail/tables.cpp",
-                      "kernels/solve/detail/phases.cpp"}};
+      .other_files = with_table_files({"kernels/solve/detail/packets.cpp"})};
 }
 
 Variant inverse() {

@@ -10,8 +10,8 @@ namespace tilewright {
 /// What a function is tuned on.
 struct MapInputs {
   MapArguments arguments{};
-  std::string
-      sample{};  ///< Whole elements, which are repeated. Without any, random floats are used.
+  /// Whole elements, which are repeated. Without any, random floats are used.
+  std::string sample{};
 };
 
 /// The first elements of a `.npy` file. Throws InputError if they do not suit the function.

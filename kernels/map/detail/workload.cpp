@@ -75,8 +75,10 @@ void MapWorkload::launch_plainly(Stream& stream) {
   padding_.resize(out_bytes);
   for (Index i = 0; i < out_bytes; ++i) padding_[i] = over_zeros[i] != over_ones[i];
 
-  if (!expected_) require_host_room(static_cast<double>(elements(out().matrix())));
-  if (!expected_) expected_ = device_.allocate(elements(out().matrix()), Place::pinned);
+  if (!expected_) {
+    require_host_room(static_cast<double>(elements(out().matrix())));
+    expected_ = device_.allocate(elements(out().matrix()), Place::pinned);
+  }
   for (Index first = 0; first < in().matrix().rows; first += band) {
     launch(first, std::min(band, in().matrix().rows - first), 0,
            expected_.get() + first * out_bytes);
