@@ -25,7 +25,7 @@ class MatrixWorkload : public Workload {
   std::optional<std::string> check(const Job& job, Stream& stream) override;
   void clear_output() final;
   std::optional<std::string> check_output() final;
-  /// Any random inputs will do for timing, so the fresh ones stay.
+  /// Fresh inputs get a new seed. Any random inputs will do for timing, so it never goes back.
   void use_inputs(InputSet inputs) final;
   std::string bottleneck() const final { return bottleneck_; }
   double predict_ms(const Config& config) final;

@@ -1,4 +1,4 @@
-// Host variant 2: OpenBLAS multiplies each tile, with its own threads and the CPU's widest SIMD
+// Step 2 on the CPU: OpenBLAS multiplies each tile, with its own threads and the CPU's widest SIMD
 // instructions. Tiling also keeps the dimensions within its 32-bit arguments.
 #include <algorithm>
 #include <climits>

@@ -1,5 +1,5 @@
-// Host variant 1: each thread takes a tile of C, and adds multiples of rows of B to its rows. The
-// innermost loop runs along a row, so the compiler can vectorise it.
+// Step 1 on the CPU: each thread takes a tile of C, and adds multiples of rows of B to its rows.
+// The innermost loop runs along a row, so the compiler can vectorise it.
 #include <algorithm>
 
 #include "kernels/gemm/variants.hpp"

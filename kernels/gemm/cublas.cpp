@@ -1,4 +1,4 @@
-// Not our own kernel: cuBLAS, so that users get the faster of the two on any GPU.
+// cuBLAS as a variant, so that users get the faster of it and our own kernels on any GPU.
 //
 // It is column-major, and sees each of our matrices as its transpose. So C = A B is asked for as
 // C' = B' A', which moves no data.

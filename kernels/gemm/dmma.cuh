@@ -1,4 +1,4 @@
-// Variant 4, for f64: the multistage pipeline of `pipelined`, with tensor cores (mma.sync).
+// Step 5, for f64: the multistage pipeline of `pipelined`, with tensor cores (mma.sync).
 //
 // On a data-centre GPU they multiply doubles twice as fast as the FMA units, and as accurately. One
 // instruction does 1,024 multiply-adds for the warp, and needs only six numbers from each lane.

@@ -1,4 +1,4 @@
-// Variant 3, for bf16 and f16: the multistage pipeline of `pipelined`, with tensor cores (mma.sync)
+// Step 5, for bf16 and f16: the multistage pipeline of `pipelined`, with tensor cores (mma.sync)
 // that accumulate in f32.
 //
 // One instruction does 2,048 multiply-adds for the warp. Plain reads of shared memory could not

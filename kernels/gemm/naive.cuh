@@ -1,5 +1,5 @@
-// Variant 1: one thread computes each element of C, reading a row of A and a column of B from
-// global memory.
+// Step 1 of the ladder: one thread computes each element of C, reading a row of A and a column of B
+// from global memory.
 //
 // Every multiply-add costs two loads, so the cache sets the pace and the arithmetic units idle.
 #include "kernels/gemm/detail/epilogue.cuh"

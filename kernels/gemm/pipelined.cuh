@@ -1,4 +1,4 @@
-// Variant 4, for f32: a multistage pipeline. cp.async loads tiles several stages ahead.
+// Step 4, for f32: a multistage pipeline. cp.async loads tiles several stages ahead.
 //
 // A warp scheduler issues one instruction a cycle, so each that is not a multiply-add is a lost
 // cycle. `registers` spends some on moving every tile through registers, and stalls when a load is

@@ -1,4 +1,4 @@
-// Variant 3: register tiling. Each thread accumulates THREAD_M x THREAD_N elements of C.
+// Step 3: register tiling. Each thread accumulates THREAD_M x THREAD_N elements of C.
 //
 // For each k it reads a short column of A and a short row of B from shared memory, in 16-byte
 // vectors, and adds their outer product to its accumulators. At 8x8 that is 64 multiply-adds for 4

@@ -3,8 +3,9 @@
 // A C of 256x256 has four tiles of `pipelined`, for a hundred SMs, and a single row of C wastes all
 // but one row of such a tile. Here a tile is as small or thin as C asks for, down to one row or
 // column. That leaves too few elements for a block's threads, so they form slices, which each
-// accumulate the whole tile over their share of k. The slices meet in shared memory, with no second
-// launch. A thin tile has deep stages, which keep enough bytes in flight to saturate the memory.
+// accumulate the whole tile over their share of k. Their sums are reduced in shared memory, with no
+// second launch. A thin tile has deep stages, which keep enough bytes in flight to saturate the
+// memory.
 #define TENSOR_CORES false
 #include "kernels/gemm/detail/sliced/block.cuh"
 
@@ -12,7 +13,8 @@
 template <class Operand, int Count>
 struct ThreadShare {
   static constexpr int lanes = Operand::width / Count;
-  /// How many lie side by side. Adjacent lanes read adjacent vectors or rows, in different banks.
+  /// How many of them are contiguous. Adjacent lanes read adjacent vectors or rows, in different
+  /// banks.
   static constexpr int run = Operand::k_major ? 1 : at_most(Count, per_vector);
 
   int lane;

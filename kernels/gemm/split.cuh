@@ -1,5 +1,5 @@
-// Variant 5, for f32 on Hopper: three FP16 tensor core GEMMs in place of one on the FMA units
-// (Ootomo and Yokota, 2022). The operands are split here, which is unrelated to split-K.
+// Step 7, for f32 on Hopper: three FP16 tensor core GEMMs in place of one on the FMA units (Ootomo
+// and Yokota, 2022). The operands are split here, which is unrelated to split-K.
 //
 // FP16 keeps 11 of a float's 24 bits. So each operand is first written as a head plus a tail, both
 // FP16, and A B is taken as tail x head + head x tail + head x head. The term that this leaves out

@@ -1,4 +1,4 @@
-// Variant 2: a block stages square tiles of A and B in shared memory, for all its threads to use.
+// Step 2: shared-memory tiling. A block stages square tiles of A and B for all its threads to use.
 //
 // Each element now comes from global memory once per block instead of once per thread, which is
 // TILE times less traffic. A multiply-add still costs two reads of shared memory, the new limit.

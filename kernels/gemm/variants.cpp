@@ -79,8 +79,8 @@ Variant registers() {
           }};
 }
 
-/// It pays only where each block reads a long, contiguous line, the vector fits the L1, and there
-/// are blocks for several waves.
+/// `dot` pays only where each block reads a long, contiguous row or column, the vector fits the L1,
+/// and there are blocks for several waves.
 double dot_seconds(const Config& /*config*/, const GemmParams& x, std::string_view dtype,
                    const DeviceInfo& device) {
   const bool has_contiguous_lines =
@@ -191,8 +191,9 @@ std::vector<Variant> gemm_variants() {
 
 std::vector<Variant> gemm_tile_variants() {
   std::vector<Variant> variants = gemm_variants();
-  // Streamed tiles may read C in one type and write it in another, which cuBLAS cannot do.
-  // They also get no spare scratch for a tail, and the thin kernels cannot carry their sums.
+  // Streamed tiles may read C in one type and write it in another, which cuBLAS cannot do. They
+  // also get no spare scratch for a tail, and the thin kernels cannot carry partial sums from one
+  // panel to the next.
   std::erase_if(variants, [](const Variant& variant) {
     return variant.is_vendor_library() || variant.name.ends_with("-tail") ||
            variant.name.starts_with("sliced") || variant.name == "dot";

@@ -1,4 +1,4 @@
-// Variant 4, for bf16 and f16 on Hopper: a persistent, warp-specialized kernel with TMA and wgmma.
+// Step 6, for bf16 and f16 on Hopper: a persistent, warp-specialized kernel with TMA and wgmma.
 //
 // In `mma`, every element is copied by one thread and then read into registers by several. Here the
 // Tensor Memory Accelerator (TMA) copies whole tiles, and wgmma reads them straight from shared
@@ -46,7 +46,8 @@ struct Consumer {
 
   __device__ __forceinline__ static void run(const TmaParams& mapped, SharedStorage& storage,
                                              int warp) {
-    // The overlapped epilogue only writes C, and stores during the steps of k.
+    // The overlapped epilogue cannot read C or keep partial sums, and it needs steps of k to store
+    // in.
     const GemmParams& x = mapped.params;
     x.beta == 0 && !x.reads_sums && !x.writes_sums && x.a.cols > 0
         ? run_with_overlap(mapped, storage, warp)

@@ -1,5 +1,5 @@
-// Variant 5, for f32split with a small or thin C: `dmma` on floats, which a warp converts to double
-// as it reads them.
+// For f32split with a small or thin C: `dmma` on floats, which a warp converts to double as it
+// reads them.
 //
 // `split` first rewrites A and B, and such a C reuses them too little to repay that. cuBLAS also
 // uses a fine split-K there, which is more accurate than `split` can be. Here every multiplication

@@ -50,7 +50,7 @@ class Block {
 
   void move(const Element* from, Element* to, const Extents& extents) {
     if (extents != extents_) reshape(extents);
-    // Bytes may alias anything, so members would be read again after every store.
+    // A store of bytes may alias any member, so the loop works on local copies.
     const Index length = out_rows_.length;
     const Index step = out_rows_.step;
     const Index* const columns = columns_.data();

@@ -14,8 +14,8 @@ using Word = unsigned;
 constexpr int per_word = sizeof(Word) / ELEMENT_BYTES;
 constexpr int bits = 8 * ELEMENT_BYTES;
 
-/// Gathers the same word of any output row from shared memory. Lanes whose loads would meet in a
-/// bank take their elements in rotated orders, which the last byte permutation undoes.
+/// Gathers the same word of any output row from shared memory. Lanes whose loads would have a bank
+/// conflict take their elements in rotated orders, which the last byte permutation undoes.
 struct Gather {
   int offsets[per_word];
   unsigned selector;
@@ -60,7 +60,7 @@ __device__ __forceinline__ void store_rows(const TileParams& params, const TileT
   const Gather gather(params, tables, walk.lane);
   const unsigned column = walk.lane * per_word;
   const bool is_halo = Skewed && threadIdx.x % warp_size == warp_size - 1;
-  // These two are compared with a row's length where that lies, above its lead.
+  // These two are shifted so that they can be compared with `length_and_lead` without unpacking it.
   const int start = column << 16;
   const int end = (is_halo ? 0x7fff : column + per_word) << 16;
   unsigned char* const to = params.out + column * ELEMENT_BYTES;

@@ -1,4 +1,4 @@
-// Between the runtime's list of arguments and the GEMM kernels' parameters.
+// Converts between the runtime's list of arguments and the GEMM kernels' parameters.
 #pragma once
 
 #include "kernels/gemm/detail/params.cuh"

@@ -15,7 +15,7 @@ bool openblas_fits();
 struct OpenBlasCalls {
   decltype(cblas_sgemm)* sgemm;
   decltype(cblas_dgemm)* dgemm;
-  /// Held under `ulimit -v`, because each further caller at a time would map one more buffer.
+  /// Held under `ulimit -v`, because each concurrent caller would map one more buffer.
   std::unique_lock<std::mutex> turn;
 };
 

@@ -55,7 +55,7 @@ HeadAndTail cut_tail(const Tiling& tiling, const GemmParams& params, int element
 
   HeadAndTail best = {{}, params};
   Index least_time = time(params);
-  // The head is whole rows or columns of tiles, which may fill one wave fewer better.
+  // The head is whole rows or columns of tiles, which may fit better into one wave fewer.
   for (Index waves = whole_waves; waves >= std::max<Index>(1, whole_waves - 1); --waves) {
     for (const bool of_rows : {true, false}) {
       const Index side = of_rows ? params.c.rows : params.c.cols;

@@ -110,7 +110,8 @@ void GemmWorkload::write_inputs() {
   };
   if (exact && element_bytes_ == 2) {
     // bf16 holds whole numbers only up to 256. So the second half of k repeats the first with the
-    // other sign, but for a few terms of each column. A term that is lost still shows.
+    // other sign, except for a few terms of each column. The sums stay small, and a lost term still
+    // shows.
     const Index half = std::max<Index>(k / 2, 1);
     const Index kept_apart = divide_up(half, 30);
     fill(a_, format_, [&, a = random(1, k)](Index row, Index col) { return a(row, col % half); });

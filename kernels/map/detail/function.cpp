@@ -91,7 +91,7 @@ Scalars CheckedFunction::scalars(const MapArguments& arguments) const {
     const double real =
         std::visit([](auto value) { return static_cast<double>(value); }, arguments[i]);
     std::optional<std::int64_t> whole;
-    // From 2^53 on, a double may be what is left of another whole number.
+    // From 2^53 on, a double may have been rounded from another whole number.
     if (real == std::floor(real) && std::abs(real) < 0x1p53)
       whole = static_cast<std::int64_t>(real);
     if (const auto* const given = std::get_if<std::int64_t>(&arguments[i])) whole = *given;

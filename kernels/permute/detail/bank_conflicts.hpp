@@ -10,7 +10,7 @@ struct TilePlace {
   int shared = 0;
 };
 
-/// Where counting through these axes has got to at `index`.
+/// The offsets of element number `index`, counted through these axes with the first one fastest.
 TilePlace place_of(const TileAxes& axes, unsigned index);
 
 /// The mean number of passes (wavefronts) that shared memory needs to give a warp 128 bytes of the

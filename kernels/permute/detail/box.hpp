@@ -32,7 +32,7 @@ struct TensorOrder {
   Index row_alignment(const Extents& tile, int row_rank) const;
 };
 
-/// What the ends of rows and tiles cost, as the number of bytes that could be moved in that time.
+/// The overhead of each row and each tile, as the number of bytes that could be moved in that time.
 struct BoxCosts {
   double in_row = 0;
   double out_row = 0;

@@ -46,7 +46,8 @@ void add_grid(TileParams& tiling, const PermuteParams& params, const Extents& ti
     if (detour) plane = tiling.blocks;
   }
 
-  // After a long way down, the lines that the input's rows share would have left the L2.
+  // With many tiles before the detour, the cache lines that input rows share would leave the L2
+  // before their second use. Bands shorten that distance.
   const bool shares_lines = in.row_alignment(tile, in.row_rank(tile)) * element_bytes < line_bytes;
   if (!shares_lines || down < 2 * Index{Bands::height}) return;
   tiling.bands = {static_cast<unsigned>(down), Divisor(plane),

@@ -1,4 +1,4 @@
-// From a permutation as people write it, to the fewest axes that say the same.
+// Reduces a permutation as people write it to the fewest equivalent axes.
 #pragma once
 
 #include <optional>

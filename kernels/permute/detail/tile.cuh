@@ -122,7 +122,7 @@ struct TileTables {
   }
 };
 
-/// A thread keeps to one place in a row, and takes that of every `rows_per_pass`-th row.
+/// A thread takes the same column of every `rows_per_pass`-th row.
 struct RowWalk {
   unsigned lane;
   int first_row;

@@ -28,8 +28,8 @@ struct Bands {
   static constexpr unsigned height = 64;
 
   unsigned down = 0;  ///< 0 if there are no bands.
-  Divisor plane;      ///< Its tiles.
-  Divisor band;       ///< Likewise.
+  Divisor plane;      ///< The number of tiles in a plane.
+  Divisor band;       ///< The number of tiles in a band.
   Divisor last_height;
 
   /// The tile that a block takes, as a number whose digits are its places along the grid's axes.

@@ -23,8 +23,8 @@ constexpr int most_shared_bytes = 0xffff;  // The table of columns has 16-bit of
 // A longer row would make the table of columns, and each thread's setup, cost more than it saves.
 constexpr int longest_packed_row = 256;  // In lanes.
 
-// In passes of shared memory for 128 bytes: how many DRAM's time hides, and what it costs to load
-// words in place of vectors.
+// Both count shared-memory passes (wavefronts) for 128 bytes. The first is how many are hidden
+// behind DRAM's time, and the second is the cost of loading words in place of vectors.
 constexpr double harmless_wavefronts = 4;
 constexpr double word_load_wavefronts = 6;
 
@@ -168,7 +168,8 @@ Index Tiler::add_output(TileParams& tiling, const Extents& shared) const {
   const int access = options_.packed ? std::max(bytes_, word_bytes) : bytes_;
   const int per_word = access / bytes_;
   const int alignment = options_.packed && per_word == 1 ? sector_bytes : access;
-  // Skewed rows cost each warp a lane if they are packed, and else each row a sector.
+  // With skewed rows, each warp loses a lane to the halo if elements are packed into words.
+  // Otherwise each row loses a sector's worth of lanes.
   const int skewed_threads = options_.threads - (per_word > 1 ? options_.threads / warp_lanes : 0);
   const int most_lanes =
       std::min(per_word > 1 ? most_packed_lanes_ : options_.threads, skewed_threads) -
@@ -249,7 +250,7 @@ TileParams Tiler::with_best_padding() const {
   };
   Padding best = starts[0];
   double least = std::numeric_limits<double>::infinity();
-  // A padding whose overhead alone rules it out is not replayed.
+  // Bank conflicts are not counted for a padding whose overhead alone rules it out.
   const auto cost_of = [&](const Padding& padding) {
     const TileParams tiling = with(padding);
     if (overhead(tiling) + harmless_wavefronts >= least)

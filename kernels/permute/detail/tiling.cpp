@@ -9,8 +9,8 @@
 namespace tilewright {
 namespace {
 
-// A row of the output that starts within a sector is dear, because two blocks then each write a
-// part of that sector.
+// A row of the output that starts within a sector is expensive, because two blocks then each write
+// a part of that sector.
 constexpr BoxCosts usual_costs = {.in_row = 32,
                                   .out_row = 64,
                                   .misaligned_in_row = 24,

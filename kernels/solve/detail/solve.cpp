@@ -60,7 +60,7 @@ Factors::Factors(std::shared_ptr<const SolveOperation> operation, const FactorOp
     : operation_(std::move(operation)) {
   if (options.allow_inaccurate) return;
   const sparse::Lu& lu = operation_->lu();
-  // The bound knows only rounding. With an extreme pivot, ordinary vectors may underflow or
+  // The bound covers only rounding errors. With an extreme pivot, ordinary vectors may underflow or
   // overflow.
   const auto is_extreme = [](double pivot) { return std::abs(std::log10(std::abs(pivot))) > 100; };
   checks_results_ = lu.needs_refinement || std::ranges::any_of(lu.diagonal, is_extreme) ||

@@ -13,8 +13,8 @@
 namespace tilewright::sparse {
 namespace {
 
-/// The flaws that a trial may show. With pivots near the diagonal, other right-hand sides may fare
-/// far worse than the trial did.
+/// The largest errors (see `Candidate::flaw`) that a trial solve may show. With pivots near the
+/// diagonal, other right-hand sides may fare far worse than the trial did.
 constexpr double most_partial_flaw = most_backward_error / 4;
 constexpr double most_diagonal_flaw = most_backward_error / 50;
 

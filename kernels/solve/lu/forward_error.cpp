@@ -140,7 +140,8 @@ double ForwardError::of(const Matrix& b, const Matrix& x) const {
   const double joint = weighted_inverse_norm(largest);
   if (joint < most_forward_error || b.cols == 1) return joint;
 
-  // That can be several times any vector's own bound, so a refusal needs one vector that earns it.
+  // That can be several times any vector's own bound, so a refusal needs one vector whose own bound
+  // is too large.
   std::atomic<bool> earned = false;
   double worst = 0;
 #pragma omp parallel for reduction(max : worst)

@@ -29,7 +29,7 @@ class CpuTile {
   }
 
   void store_transposed(const Matrix& to, Index row, Index col) const {
-    // Bytes may alias anything, so members would be read again after every store.
+    // A store of bytes may alias any member, so the loop works on local copies.
     const Index rows = rows_;
     const Index pitch = pitch_;
     for (Index j = 0; j < cols_; ++j) {

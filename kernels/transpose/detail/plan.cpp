@@ -52,7 +52,7 @@ Arguments TransposePlan::tile_shapes() const {
   return with_shapes({tile_, dense(tile_.cols, tile_.rows)});
 }
 
-// A kernel that accesses an operand where it lies may be slowed by PCIe (zero-copy).
+// A zero-copy kernel accesses its operand over PCIe, which may make it slow.
 bool TransposePlan::launches_are_brief() const {
   return !budget().in_reach[input] && !budget().in_reach[output];
 }

@@ -18,7 +18,7 @@ Variant on_either_side() {
           .summary = {},
           .file = {},
           .parameters = {{"kib", {32, 16, 64}}, {"threads", {256, 512}}},
-          // Some steps give each field a thread.
+          // `store_ends` and `store_words` need a thread for each field.
           .constraint = [](const Config& config, int) {
             return config["threads"] % warp_size == 0 && config["threads"] >= most_fields;
           }};

@@ -101,7 +101,7 @@ Variant mirror_variant() {
           .parameters = {{"tile", {64, 128, 32, 256, 16}}, {"order", {1, 4}}},
           .constraint =
               [](const Config& config, int bytes) {
-                // A thread holds a square of each tile, which for bytes is 128 registers.
+                // A thread holds a square of both tiles: 128 registers with 1-byte elements.
                 const Index side = config["tile"];
                 return tile_fits(side, side, config["order"], bytes) &&
                        threads_for(side, side, bytes) <= 256 * Index{bytes};

@@ -8,7 +8,7 @@
 namespace tilewright {
 namespace {
 
-/// All cores copy, as all cores transpose.
+/// The ceiling copies on all cores, because the transposes run on all of them.
 void copy_on_host(std::byte* to, const std::byte* from, std::size_t bytes) {
 #pragma omp parallel for
   for (std::size_t done = 0; done < bytes; done += mib) {

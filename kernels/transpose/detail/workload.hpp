@@ -24,7 +24,7 @@ Element input_element(std::uint64_t seed, Index index) {
 }
 
 /// Checks a transpose, in place or not, bit for bit. The input is random bits made from each
-/// element's position, so every output element is compared with no second matrix to hold.
+/// element's position, so every output element can be checked without a reference matrix.
 class TransposeWorkload : public MatrixWorkload {
  public:
   TransposeWorkload(const MatrixOperation& operation, const Problem& problem, Device& device);

@@ -31,7 +31,7 @@ struct TmaParams {
   TensorMap b;
   TensorMap c;  ///< Only with `stores_by_tma`.
   Schedule schedule;
-  /// Whether the operand is dead once the blocks that are running have read it.
+  /// Whether no later wave reads the operand, so that its loads can be marked evict-first.
   bool streams_a = false;
   bool streams_b = false;
   bool stores_by_tma = false;

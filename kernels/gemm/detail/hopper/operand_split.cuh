@@ -8,7 +8,7 @@
 
 using tilewright::split_depth;
 
-/// What follows from the largest magnitude of a line.
+/// The two factors that are derived from the largest magnitude of a line.
 struct Line {
   float scale;
   float per_unit;  ///< Turns a magnitude into the units of a tally.

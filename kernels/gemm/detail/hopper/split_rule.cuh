@@ -34,7 +34,7 @@ TILEWRIGHT_BOTH_SIDES inline bool is_in_range(const OperandSummary& a, const Ope
          top(a) + top(b) - 2 * float_bias + count_bits + 2 <= float_bias;
 }
 
-/// Whether three FP16 products are at least as accurate as strict arithmetic.
+/// Whether three FP16 GEMMs are at least as accurate as strict arithmetic.
 ///
 /// They err a little more in each product, and far less in adding the products up. So they win
 /// where every element of C is a sum of many terms of similar size, and lose where a few terms

@@ -21,14 +21,15 @@ struct OperandSummary {
 
 struct SplitOperand {
   unsigned* largest;  ///< For each line, the bits of its largest magnitude.
-  /// For each line, a sum of magnitudes above `count_bits` bits that count its large values.
+  /// For each line, the low `count_bits` bits count its large values, and the others hold the sum
+  /// of its magnitudes.
   unsigned long long* tallies;
   Matrix pieces;  ///< The FP16 heads and tails, in the same order as the operand is stored.
 };
 
 constexpr int peak_units = 16;
 constexpr int count_bits = 29;  ///< Enough for any k that TMA can address.
-/// A tally counts magnitudes in units of the line's largest over this.
+/// In a tally's sum, the largest magnitude of the line counts as this many units.
 constexpr int tally_units = 32;
 
 /// The parts of scratch, in order. All before the pieces must start as zeros.

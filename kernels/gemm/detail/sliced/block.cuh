@@ -24,7 +24,7 @@ __device__ __forceinline__ void store_sums(T* corner, Index stride, int rows, in
   if (col >= cols) return;
   auto& slices = shared_memory<SliceSums<Sum>[layout.slices()]>();
   T* to = corner + threadIdx.x / side * stride + col;
-  // A large tile takes many turns, and several of them are kept in flight.
+  // A large tile takes many iterations, and several of them are kept in flight.
   constexpr int in_flight = layout.slices() <= 2 && TILE_M * TILE_N >= 2048 ? 4 : 1;
 #pragma unroll in_flight
   for (int row = threadIdx.x / side; row < rows;
@@ -48,7 +48,7 @@ __device__ __forceinline__ void store_sums(T* corner, Index stride, int rows, in
   }
 }
 
-/// With the widest vectors that the tile's alignment and its right edge allow.
+/// Calls `store_sums` with the widest vectors that the tile's alignment and its right edge allow.
 template <class Sum, int Width = at_most(TILE_N, 16 / sizeof(Sum)), class T>
 __device__ __forceinline__ void store_tile(T* corner, Index stride, int rows, int cols, Real alpha,
                                            Real beta) {
@@ -90,7 +90,7 @@ __device__ __forceinline__ void multiply_sliced(const GemmParams& params) {
   const int slice = threadIdx.x / layout.slice_threads();
   auto& stages = shared_memory<SlicedStage[layout.stages]>();
 
-  // The copies run all stages but one ahead of the arithmetic, so the first turns only copy.
+  // The copies run all stages but one ahead of the arithmetic, so the first iterations only copy.
   constexpr int lead = (layout.stages - 1) * layout.depth;
   const int depth = int(work.end_k - work.first_k);
   int free_stage = 0;

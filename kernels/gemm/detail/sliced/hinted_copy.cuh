@@ -3,7 +3,7 @@
 
 #include "kernels/gemm/detail/async_copy.cuh"
 
-/// It goes through the L1, for data that many blocks of an SM read.
+/// This copy goes through the L1, for data that many blocks of an SM read.
 __device__ __forceinline__ void cp_async_cached(void* shared, const void* global, int valid) {
   asm volatile("cp.async.ca.shared.global [%0], [%1], 16, %2;"
                :

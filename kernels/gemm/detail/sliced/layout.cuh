@@ -45,7 +45,7 @@ struct SlicedLayout {
   TILEWRIGHT_BOTH_SIDES constexpr bool is_k_major(int width, bool k_contiguous) const {
     return k_contiguous || width * element_bytes < 16;
   }
-  /// Of an operand's tile, with the padding that avoids bank conflicts.
+  /// The row length of an operand's tile, with the padding that avoids bank conflicts.
   TILEWRIGHT_BOTH_SIDES constexpr int row_length(int width, bool k_major) const {
     const int length = k_major ? depth : width;
     if (!tensor_cores) return length + 16 / element_bytes;

@@ -10,7 +10,8 @@
 
 constexpr auto layout = tilewright::sliced_layout(TILE_M, TILE_N, ELEMENT_BYTES, TENSOR_CORES);
 constexpr int per_vector = 16 / ELEMENT_BYTES;
-/// A smaller operand may stay in the L2 for the next call.
+/// From this size on, an operand is marked evict-first. A smaller one may stay in the L2 for the
+/// next call.
 constexpr Index least_streamed_bytes = 32 << 20;
 
 __device__ constexpr int at_most(int limit, Index value) {
@@ -34,7 +35,7 @@ class Operand {
     }
   };
 
-  /// `other_side` is that of C.
+  /// `other_side` is C's number of columns for A, and its number of rows for B.
   __device__ Operand(const Matrix& matrix, Index first_across, Index end_across, Index first_k,
                      Index other_side)
       : next_(static_cast<const Element*>(matrix.data) +
@@ -102,8 +103,8 @@ class Operand {
     }
   }
 
-  /// Every block reads the short rows of a thin operand. Past the L1, all those small requests
-  /// would queue up at the same few lines of the L2.
+  /// Every block reads the short rows of a thin operand. If they bypassed the L1, all those small
+  /// requests would queue up at the same few lines of the L2.
   template <int Unit>
   __device__ __forceinline__ void copy_unit(Tile& tile, int row, int col, const Element* from,
                                             int bytes = Unit * ELEMENT_BYTES) const {

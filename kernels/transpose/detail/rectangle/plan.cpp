@@ -9,8 +9,8 @@
 namespace tilewright {
 namespace {
 
-/// A slab and the tail must fit in scratch together. Having no tail is worth slabs of half the
-/// size, and pieces of whole vectors are worth a tail.
+/// A slab and the tail must fit in scratch together. Slabs may shrink to half their size to avoid a
+/// tail, but a tail is accepted to keep the pieces whole vectors.
 Index choose_slab_rows(Index length, Index parts, Index per_vector) {
   const Index room = length / parts;
   Index chosen = 1;
@@ -75,7 +75,7 @@ void RectanglePlan::transpose_slabs(std::vector<SlabStep>& steps) const {
   steps.push_back({SlabStep::copy, scratch, vacant});
 }
 
-// A row's old and new places overlap, so it goes through scratch, and the last goes first.
+// A row's old and new places overlap, so it moves through scratch. The last row moves first.
 void RectanglePlan::insert_tail(std::vector<SlabStep>& steps) const {
   const Index fields = pieces_.fields;
   const Index body = pieces_.slabs * slab_rows_;
