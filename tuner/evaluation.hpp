@@ -65,7 +65,7 @@ struct Evaluation {
     if (!ok() || objective == Objective::time) return cost_ms();
     return metric_or(metrics, metric::energy, std::numeric_limits<double>::infinity());
   }
-  /// Takes over what only the search finds out, for a result that was measured again.
+  /// Copies the build's facts, such as registers, from the search's result into a later timing.
   void keep_build_of(const Evaluation& searched) {
     registers = searched.registers;
     spill_bytes = searched.spill_bytes;
@@ -73,7 +73,7 @@ struct Evaluation {
     code_id = searched.code_id;
     metrics.insert(searched.metrics.begin(), searched.metrics.end());
   }
-  /// A search runs a program only once, so there one sample is the whole result.
+  /// Whether it was pruned after one sample. A program never is: a search runs it only once.
   bool dropped_early() const { return timing.samples == 1 && kernels.empty(); }
 };
 

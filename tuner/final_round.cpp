@@ -84,7 +84,7 @@ void FinalRound::run() {
   // The worker knows the time of a program's baseline, even if the budget allowed no final.
   if (outcome_.is_program() && outcome_.ceiling.time_ms == 0)
     outcome_.ceiling = worker_.run({Action::ceiling_ms, limited_}).ceiling.value_or(Ceiling());
-  // Only a single kernel has a launch that follows its size.
+  // Only a user's kernel has launch dimensions and can be checked at other sizes.
   if (outcome_.reference != no_reference && operation_.dimensions(limited_, outcome_.best->config))
     check_other_sizes();
   if (operation_.is_vendor_library(outcome_.best->config)) find_best_native();
@@ -116,7 +116,8 @@ void FinalRound::reject(const Evaluation& failure) {
   }
 }
 
-// If one of them goes wrong, only that one is returned. If the worker fails, all are.
+// Times the finalists interleaved. If one gives a wrong result, only its evaluation is returned. If
+// the worker fails, each finalist is returned with that failure.
 std::vector<Evaluation> FinalRound::compare(const std::vector<Evaluation>& finalists) {
   pause_compilers_();
   TrialRequest request = {Action::compare, limited_};

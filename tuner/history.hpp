@@ -10,7 +10,7 @@ struct History {
   // These four follow each other on the leader's device, and add up to the whole.
   double setup_seconds = 0;      ///< Starting CUDA, and making the inputs and the reference.
   double measuring_seconds = 0;  ///< Checking and timing configurations.
-  double waiting_seconds = 0;    ///< Idle in the search, mostly for lack of a compiled one.
+  double waiting_seconds = 0;    ///< Idle during the search, mostly waiting for a compiler.
   double final_seconds = 0;
 
   // These two overlap with the above.

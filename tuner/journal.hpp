@@ -46,7 +46,7 @@ std::vector<JournalLine> parse_journal(std::string_view text);
 /// `journal.jsonl`: a line for each evaluation, appended as soon as it is known.
 class Journal {
  public:
-  /// This one is kept in memory alone.
+  /// Makes a journal that is kept in memory and has no file.
   Journal() = default;
   explicit Journal(const std::filesystem::path& folder);
 

@@ -51,7 +51,7 @@ struct Outcome {
   double data_seconds = 0;   ///< How long the worker takes to make the inputs.
   double trial_seconds = 0;  ///< How long the best took to check and time, if this run did that.
 
-  /// Only a whole program is timed with the cache as it leaves it.
+  /// A whole program is the only candidate whose cache state is `as_left`, so that identifies it.
   bool is_program() const { return cache == Cache::as_left; }
   /// The default's time or energy over the best's, if both are known. A program's default is the
   /// program as it stands.

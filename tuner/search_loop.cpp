@@ -63,7 +63,8 @@ void SearchLoop::run(const Domain& domain, const Progress& progress,
 void SearchLoop::search(const Domain& domain) {
   outcome_.planned = search_.planned(domain);
   search_.first_points = cache_.known_points(domain);
-  // What an earlier run pruned need not be measured again just because its best comes later.
+  // A resumed search prunes against the journal's best result from the start. Otherwise it would
+  // measure pruned configurations again until it reached that result.
   if (!search_.first_points.empty())
     prune_against(*cache_.recall(domain.config(search_.first_points[0]), 0));
   strategy_ = make_search(domain, search_);
@@ -85,7 +86,8 @@ void SearchLoop::search(const Domain& domain) {
   const double at_the_latest = deadline() + outcome_.history.setup_seconds / 2;
   while (pipeline_.pending() > 0 && clock_() < at_the_latest) advance(at_the_latest - clock_());
   for (const auto& [cut, rank, seconds] : pipeline_.cancel()) {
-    // Most are cut off by chance. One that took much of the budget is worth remembering.
+    // Most trials just happened to be running at the deadline. One that used much of the budget is
+    // journalled, so that the next run does not repeat it.
     if (cut.status == Status::killed && seconds > search_.seconds.value_or(INFINITY) / 4)
       accept(cache_.record_cut(cut.config, seconds));
   }
@@ -107,8 +109,8 @@ bool SearchLoop::may_propose() const {
   if (closed_ || proposed >= outcome_.planned || !pipeline_.has_room()) return false;
   double depth = most_pending_per_compiler * static_cast<double>(scheduler_.builds.compilers());
   if (strategy_->learns()) {
-    // A proposal cannot learn from those that are pending, so there are no more of them than keep
-    // the devices busy. A small budget of evaluations is also spread over several generations.
+    // The model cannot learn from pending trials, so only as many are pending as keep the devices
+    // busy. A small budget of evaluations is also spread over several batches.
     depth = std::min(depth, pipeline_.useful_depth());
     if (search_.max_evaluations && proposed >= random_starts) {
       depth = std::min(depth, std::max(static_cast<double>(scheduler_.trials.devices()),

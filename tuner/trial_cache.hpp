@@ -14,8 +14,8 @@ class TrialCache {
   struct Options {
     WorkerOptions worker{};
     bool fresh = false;  ///< Reuse nothing.
-    std::optional<int>
-        own_rank{};  ///< If several ranks tune, it stands for a result that names none.
+                         /// Under MPI, the rank that is recorded for a result with none.
+    std::optional<int> own_rank{};
   };
 
   /// The references must outlive it.

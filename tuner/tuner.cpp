@@ -132,13 +132,14 @@ Tuner::Tuner(DeviceInfo device, TunerOptions options)
                : nullptr),
       scheduler_(mpi_ ? static_cast<Runner&>(*mpi_) : local_, options_.group.ranks,
                  options_.compilers) {
-  // Better to hear now than after the measuring that the winners cannot be stored.
+  // An unusable store must fail now, and not after all the measuring.
   const Descriptor lock = lock_folder(options_.folder);
   load_own_store(options_.folder, device_);
   require_shared_file_writable(options_.folder / "best.json");
 }
 
-// Asking starts CUDA in the worker, which the compilers should not wait for without need.
+// Asking for the free memory starts CUDA in the worker and delays the first builds. So it is
+// skipped for a user's code on resident data, which has no limit.
 Problem Tuner::limited(const Problem& problem) {
   if (problem.is_users() && !problem.streamed()) return problem;
   if (!free_bytes_) free_bytes_ = local_.worker().require({Action::free_bytes}).free_bytes;

@@ -4,7 +4,7 @@
 
 namespace tilewright {
 
-/// The signature probe, under its path in the source tree.
+/// The sources of the signature probe and the FMA ceiling, under their paths in the source tree.
 const SourceFiles& user_files();
 
 }  // namespace tilewright

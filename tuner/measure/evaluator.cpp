@@ -89,8 +89,8 @@ Evaluation Evaluator::evaluate(const Operation& operation, const Problem& proble
   }
 }
 
-// Runs on host data are long, so the check's own may be enough to prune. A check of several runs
-// begins the next only if the last has passed, and is then cut short. That is safe, because a
+// A run on host data is long, so the time of the check's own run may be enough to prune. If the
+// check has several runs, it is then cut short before the next one. That is safe, because a
 // configuration gets the whole check again before it can win.
 std::optional<double> Evaluator::check(const Job& job, const Config& config,
                                        double prune_above_ms) {

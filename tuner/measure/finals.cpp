@@ -90,7 +90,7 @@ std::vector<Evaluation> run_final(std::size_t finalists, double seconds,
         add_turn(results[(round + i) % finalists], turn((round + i) % finalists));
     }
     const bool throttled = std::ranges::any_of(results, [](const Evaluation& one) {
-      // The power cap follows from the kernel itself, so it would only be met again.
+      // The kernel itself causes power throttling, so repeating the round would not avoid it.
       return one.conditions &&
              one.conditions->throttling.size() > one.conditions->throttling.count("the power cap");
     });

@@ -17,9 +17,9 @@ std::vector<Evaluation> choose_finalists(std::vector<Evaluation> evaluations, Ob
 /// Those that no other beats in both time and energy, fastest first.
 std::vector<Evaluation> energy_frontier(std::vector<Evaluation> evaluations);
 
-/// `turn` takes a few samples of one finalist. A round that heat or a slowdown throttled is
-/// repeated, at most twice, and is then accepted with a record of its conditions. After `seconds`,
-/// no more than the least rounds are made.
+/// `turn` takes a few samples of one finalist. If heat or a hardware slowdown throttled the GPU,
+/// the measurement is repeated, at most twice, and is then accepted with a record of its
+/// conditions. After `seconds`, only the minimum number of rounds is completed.
 std::vector<Evaluation> run_final(std::size_t finalists, double seconds,
                                   const std::function<Evaluation(std::size_t)>& turn);
 

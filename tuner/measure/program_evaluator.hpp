@@ -25,7 +25,7 @@ class ProgramEvaluator {
   std::optional<DeviceInfo> device_;
   std::unique_ptr<ProgramRunner> runner_;
   int own_processes_ = 0;
-  std::map<Config, Evaluation> verified_;  ///< Each serves as a finalist's first sample too.
+  std::map<Config, Evaluation> verified_;  ///< A verifying run is also a finalist's first sample.
 };
 
 }  // namespace tilewright

@@ -9,7 +9,7 @@ BuildScheduler::BuildScheduler(Runner& runner, const std::vector<RankInfo>& rank
                                std::optional<int> compilers)
     : runner_(runner), leader_(ranks.at(0).rank) {
   for (const RankInfo& info : ranks) {
-    // With so few cores, a spare one would cost more than it gains.
+    // One core is left for measuring, unless there are so few that compiling would suffer more.
     const int usual = info.cores > 4 ? info.cores - 1 : info.cores;
     ranks_.emplace(info.rank, RankState{info.cpu, compilers.value_or(usual)});
   }

@@ -36,7 +36,7 @@ class BuildScheduler {
 
   /// Kills the compiler that has this build.
   void cancel(const std::string& id);
-  /// Whether any compiler has yet to confirm that.
+  /// Whether the result of a cancelled build has yet to arrive.
   bool cancelling() const;
   /// Pauses the compilers of these hosts, and resumes all others.
   void keep_quiet(const std::set<std::string>& hosts);

@@ -46,7 +46,7 @@ std::optional<Evaluation> TrialPipeline::unlaunchable(const Config& config) cons
 
 void TrialPipeline::remember(const Evaluation& evaluation) {
   if (evaluation.code_id.empty()) return;
-  // Where the final round has rejected one of several duplicates, that is the truth about them all.
+  // Duplicates have the same code, so a rejection of one of them applies to all.
   const auto [known, is_new] = originals_.emplace(evaluation.code_id, evaluation);
   if (!is_new && evaluation.rejected()) known->second = evaluation;
 }
@@ -71,7 +71,7 @@ void TrialPipeline::enqueue(Item item, const TrialResult& build) {
   item.builder = build.rank;
   built.registers = code.registers;
   built.spill_bytes = code.spill_bytes;
-  // A built-in's launches depend on more than one geometry, so only a user's code is examined.
+  // A built-in may launch several kernels, so only a user's code gets an occupancy and a `code_id`.
   if (!setting_.limited.is_users()) return ready_.push_back(std::move(item));
 
   const std::optional<Dimensions> launch =
@@ -175,7 +175,7 @@ double TrialPipeline::useful_depth() const {
 
 std::vector<std::pair<Config, double>> TrialPipeline::build_ages() const {
   std::vector<std::pair<Config, double>> ages;
-  if (needs_quiet_host()) return ages;  // Pauses would count in them.
+  if (needs_quiet_host()) return ages;  // The ages would include the compilers' pauses.
   for (const auto& [id, build] : building_)
     ages.emplace_back(build.items.front().config, setting_.clock() - build.since);
   return ages;

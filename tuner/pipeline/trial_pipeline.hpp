@@ -38,8 +38,8 @@ class TrialPipeline {
   void submit(const Config& config, Action action);
   /// Takes note of an earlier run's result, so that its duplicates need not be run.
   void remember(const Evaluation& evaluation);
-  /// Gives idle devices what is ready. Where the host must be quiet, that is left to `advance`,
-  /// since the caller has yet to think about what comes next.
+  /// Starts ready trials on idle devices. If a measurement needs a quiet host, `advance` starts
+  /// them instead, because the search model may still run on the host before that.
   void feed_devices() {
     if (!needs_quiet_host()) start_trials();
   }

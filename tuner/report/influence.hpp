@@ -9,7 +9,7 @@ namespace tilewright {
 
 struct Influence {
   std::string parameter;
-  /// The best time that its worst value allows, over the best time of all.
+  /// The best time with the parameter at its worst value, divided by the best time overall.
   double slowdown;
 };
 

@@ -56,7 +56,7 @@ class Search {
   virtual void tell(const Point& /*point*/, double /*cost*/) {}
   /// Reports how long a point's build took, or had taken when it was given up.
   virtual void tell_build(const Point& /*point*/, double /*seconds*/) {}
-  /// Nothing while too few builds are known.
+  /// The predicted build time, which is empty while too few builds are known.
   virtual std::optional<double> expected_build_seconds(const Point& /*point*/) {
     return std::nullopt;
   }

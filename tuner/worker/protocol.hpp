@@ -110,7 +110,7 @@ struct TrialResult {
   double data_seconds = 0;           ///< How long `load` took to make the inputs.
   std::optional<Failure> failure{};  ///< Set if the request could not be served at all.
 
-  // The tuner's end of a worker fills in the rest.
+  // `Worker` and the runners fill in the rest, on the tuner's side.
   Action action = Action::evaluate;  ///< The request's, or `load` if it got no further than that.
   std::string build_id{};
   double seconds = 0;  ///< How long it took, without loading and pauses.

@@ -36,7 +36,7 @@ TuneResult tune(Context& context, const CallableSpec& spec, const TuneOptions& o
   return result_of(tune_callable(context, spec, options, [](const Outcome&) {}));
 }
 
-// Nothing shows that a winner is right on another kind of device, since host code may ask for it.
+// Only winners for this model of device count, because host code may behave differently on another.
 Parameters tuned_parameters(Context& context, const CallableSpec& spec) {
   const detail::Runtime& runtime = detail::Runtime::of(context);
   const DeviceInfo& device = runtime.device().info();

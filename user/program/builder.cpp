@@ -72,8 +72,7 @@ Builder::Builder(const Spec& spec, const Sources& sources)
                                names_folder(spec.run.substr(0, spec.run.find(' ')), spec.folder))) {
     throw InputError(
         fmt::format("--build and --run start in a private copy of {}, and its absolute path would "
-                    "lead them back "
-                    "to the original: use relative paths",
+                    "lead them back to the original: use relative paths",
                     spec.folder.string()));
   }
 }

@@ -18,7 +18,7 @@ class Builder {
   /// Throws InputError if the flags or commands would reach the user's own files.
   Builder(const Spec& spec, const Sources& sources);
 
-  /// Stands for all that a build depends on, but the edits, the GPU and the compiler.
+  /// A hash of all that a build depends on, except the edits, the GPU and the compiler.
   std::string settings_hash() const;
   /// Configurations with the same edits share a build.
   std::string id(const Edits& edits) const;

@@ -53,7 +53,7 @@ std::string read_to_end(const Descriptor& pipe) {
   return text;
 }
 
-/// Returns whether there was any.
+/// Kills the children of this process, and returns whether there were any.
 bool kill_children() {
   bool found = false;
   std::error_code gone;
@@ -71,7 +71,8 @@ bool kill_children() {
   return found;
 }
 
-/// A worker's handler for SIGCONT kills a process whose parent is not the tuner.
+/// Forks, and resets SIGCONT in the child. A worker's handler for it ends any process whose parent
+/// is not the tuner, and so would end the child.
 pid_t fork_without_handler() {
   sigset_t blocked;
   sigset_t before;

@@ -10,8 +10,8 @@ namespace tilewright {
 inline constexpr std::string_view baseline_as_reference = "baseline's outputs";
 inline constexpr std::string_view exit_as_reference = "exit status";
 
-/// A user's whole CUDA program. Its problem is its name, the type "user" and the size 1: what it
-/// works on is its own affair.
+/// A user's whole CUDA program. Its problem is its name, the type "user" and the size 1, because
+/// the program chooses its own data.
 class UserProgram final : public ProgramOperation {
  public:
   /// Reads the sources, and finds the parameters in them. Throws InputError.
@@ -65,7 +65,7 @@ class UserProgram final : public ProgramOperation {
 
   double distance(const Problem& /*wanted*/, const Problem& /*stored*/) const override { return 0; }
   Work work(const Problem& /*problem*/) const override { return {}; }
-  /// The time that a winner is held against is that of the program as it stands.
+  /// A winner is compared with the time of the unchanged program.
   std::string ceiling_name(const Problem& /*problem*/,
                            const DeviceInfo& /*device*/) const override {
     return "baseline";

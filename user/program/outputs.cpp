@@ -123,8 +123,8 @@ bool kernels_mention(const Trace& trace, std::initializer_list<const char*> word
   });
 }
 
-// A pointer that reached its kernel inside a struct, as in CUB and cuBLAS, has no known type. Then
-// it takes two signs for the data to count as floating point: a kernel's name, and the values.
+// A pointer that reached its kernel inside a struct, as in CUB and cuBLAS, has no known type. Its
+// data counts as floating point only if both a kernel's name and the values suggest that.
 ArrayType type_of(const TracedCopy& copy, std::string_view bytes, const Trace& trace,
                   const std::string& given) {
   if (copy.type == "digest") return {"int", true};

@@ -100,8 +100,7 @@ Parameters::Places Parameters::find(const std::string& name) const {
                             [&](const auto& one) { return one.first == path; })) {
       throw InputError(
           fmt::format("{} is in {}, which is included by its absolute path, so that no copy can "
-                      "take its place: "
-                      "include it by a relative path",
+                      "take its place: include it by a relative path",
                       name, shown(path)));
     }
   }

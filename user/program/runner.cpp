@@ -99,8 +99,7 @@ Runner::Runner(const UserProgram& program, DeviceInfo device, double timeout_sec
       throw Error(fmt::format("{} failed in its second run: {}", program.name(), fault->reason));
     throw VacuousCheck(
         fmt::format("{} differs from itself between runs, so no candidate can be compared with it: "
-                    "{}. Give its "
-                    "data a fixed seed. {}",
+                    "{}. Give its data a fixed seed. {}",
                     program.name(), fault->reason, trust_the_exit));
   }
   baseline_ms_ = std::min(program.timed_kernels().time_ms(baseline_.trace),

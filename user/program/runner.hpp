@@ -4,7 +4,7 @@
 
 namespace tilewright::program {
 
-/// Runs a program under the tracer, and holds each run against the baseline.
+/// Runs a program under the tracer, and checks each run against the baseline.
 class Runner final : public ProgramRunner {
  public:
   /// Throws as `ProgramOperation::runner` does.

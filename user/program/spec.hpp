@@ -23,8 +23,8 @@ struct Spec {
 
   Selection parameters{};
   std::vector<std::string> conditions{};
-  /// Stands for the files beside the sources. The tuner gives its own to its workers, so that a log
-  /// which grows in the folder does not look like a change of the program.
+  /// Overrides `Sources::stamp`. The tuner passes its own stamp to its workers, so that a log which
+  /// grows in the folder does not look like a change of the program.
   std::string stamp{};
 
   bool has_own_build() const { return !folder.empty(); }

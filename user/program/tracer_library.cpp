@@ -26,15 +26,15 @@ std::filesystem::path find_tracer() {
   if (!std::filesystem::exists(path, missing)) {
     throw InputError(
         fmt::format("timing a program needs {}, which is built only where CUPTI is: install "
-                    "cuda-cupti-dev from "
-                    "NVIDIA's packages or conda-forge, and build Tilewright again",
+                    "cuda-cupti-dev from NVIDIA's packages or conda-forge, and build "
+                    "Tilewright again",
                     path.string()));
   }
   if (dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL) == nullptr) {
     throw InputError(fmt::format(
         "timing a program needs CUPTI, which cannot be loaded ({}): install cuda-cupti from "
-        "NVIDIA's "
-        "packages or conda-forge, or add the toolkit's extras/CUPTI/lib64 to LD_LIBRARY_PATH",
+        "NVIDIA's packages or conda-forge, or add the toolkit's extras/CUPTI/lib64 to "
+        "LD_LIBRARY_PATH",
         dlerror()));
   }
   return path;

@@ -14,7 +14,8 @@ Selection fixed_at(const Config& config) {
 Choice look_up_streamed(const std::vector<NamedStore>& stores, const UserKernel& kernel,
                         const Problem& problem, const DeviceInfo& device,
                         std::size_t default_limit) {
-  // This lookup finds no configuration if the limit is too small for all, and the next says so.
+  // If no configuration fits the limit, this lookup is skipped, and `default_config` below reports
+  // that.
   const Problem limited = problem.limited_by_default(default_limit);
   Choice streamed;
   if (kernel.spaces(limited, device).back().default_config())

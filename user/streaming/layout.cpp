@@ -80,7 +80,8 @@ Index SlabLayout::largest_chunk(const Problem& problem) const {
     if (!array.is_split()) room -= std::min(room, bytes);
   }
   const std::size_t overlaps = std::clamp(split_bytes / 16, mib, 32 * mib);
-  // A slab shrinks to fit, so a small whole array need not halve the chunk.
+  // The chunk is at most a quarter of the room, rounded down to a power of two. The extra 1/32
+  // keeps a small unsplit array from halving it, which is safe because a slab shrinks to fit.
   const std::size_t quarter = room / 4 + room / 32;
   return static_cast<Index>(std::bit_floor(std::max(4 * kib, std::min(quarter, overlaps)) / kib));
 }
@@ -110,7 +111,7 @@ void SlabLayout::extend(Space& space, const Problem& problem) const {
          if (!streams || !whole_within(*values[at + 1], 1, most_chunk)) return false;
          const Index rows = own.rows_per_block_.whole(values.first(own.parameters_.size()));
          if (rows < 1 || static_cast<double>(rows) > most_elements_per_block)
-           return true;  // It fails by itself.
+           return true;  // Its trial reports the bad RowsPerBlock.
          const SlabPlan least(own.budget(*streams, limit, *streams, 1), {own.cuts(rows), 1, true});
          return least.peak_bytes() <= limit;
        }});

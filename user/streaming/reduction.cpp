@@ -7,7 +7,7 @@
 namespace tilewright {
 namespace {
 
-/// An integer's bits, with its sign bit turned so that unsigned comparison orders it.
+/// An integer's bits, with the sign bit flipped so that unsigned comparison orders them.
 std::uint64_t ordered_bits(const NumberType& type, const std::byte* number) {
   std::uint64_t bits = 0;
   std::memcpy(&bits, number, type.bytes);
@@ -20,7 +20,7 @@ void combine_integers(Reduce reduce, const NumberType& type, std::byte* total,
   const std::uint64_t ours = ordered_bits(type, total);
   const std::uint64_t theirs = ordered_bits(type, part);
   if (reduce == Reduce::sum) {
-    const std::uint64_t sum = ours + theirs;  // The two turned sign bits cancel.
+    const std::uint64_t sum = ours + theirs;  // The two flipped sign bits cancel.
     std::memcpy(total, &sum, type.bytes);
   } else if (reduce == Reduce::min ? theirs < ours : theirs > ours) {
     std::memcpy(total, part, type.bytes);

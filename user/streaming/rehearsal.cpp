@@ -22,7 +22,8 @@ void set_blocks(SlabArguments& arguments, const Range& blocks) {
   grid_of(arguments).rows = blocks.count;
 }
 
-/// The order of floating-point atomics varies, and a wrong declaration errs by half or more.
+/// The comparison is loose, because the order of floating-point atomics varies. A wrong `Reduce`
+/// still shows, since it is off by half or more.
 bool are_near(const NumberType& type, const std::vector<std::byte>& actual,
               const std::vector<std::byte>& expected) {
   double error = 0;
@@ -175,8 +176,8 @@ Rehearsal::Contents Rehearsal::at_once() const {
 }
 
 // A write-only output is not uploaded, so its slot is poisoned here. If the result then differs,
-// the kernel reads the output or leaves part of it, as a stencil may its border. Either poison
-// alone might be just what the array held.
+// the kernel reads the output or leaves part of it unwritten, as a stencil may leave its border.
+// Two poison values are tried, because the array may happen to hold one of them.
 void Rehearsal::find_unwritten_outputs(const Contents& resident) {
   for (const unsigned char poison : {0xff, 0x01}) {
     const Contents streamed =

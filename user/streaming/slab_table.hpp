@@ -29,7 +29,7 @@ struct Window {
   std::byte* data = nullptr;
 };
 
-/// An access outside a window. The kernel writes this down, and goes on with harmless memory.
+/// An out-of-bounds access. The kernel records it here, and accesses a scratch buffer instead.
 struct Stray {
   std::uint64_t address = 0;  ///< As the kernel sees it, or 0 if there was none.
   std::uint64_t first_block = 0;
@@ -43,7 +43,7 @@ struct SlabTable {
   std::uint32_t blocks = 0;
   std::uint32_t grid_blocks = 0;  ///< Of the whole grid.
   Strays* strays = nullptr;       ///< In memory that the kernel can write.
-  /// Window 0 has all real addresses, and leaves them as they are.
+  /// Window 0 covers all untagged addresses, and maps each to itself.
   std::array<Window, argument_capacity> windows = {
       Window{0, std::int64_t{1} << window_shift, std::int64_t{1} << window_shift}};
 

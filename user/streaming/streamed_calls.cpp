@@ -99,12 +99,12 @@ Run StreamedCalls::run(std::span<const StreamArgument> arguments, const LoadedKe
   const Placed placed = place(arguments, resident.signature);
   device.synchronize();
 
-  // The limit is for the context as a whole.
+  // The limit is for the context as a whole, so the memory that it has cached is freed first.
   if (runtime_.held_bytes() > 0) runtime_.release_memory();
   const std::size_t limit =
       runtime_.users_limit() ? *runtime_.users_limit() : default_memory_limit(device.free_bytes());
   if (!streamed_ || placed != placed_ || run_.peak_bytes > limit) prepare(placed, limit);
-  // So nothing stays on the device between calls, where the context could not free it.
+  // The slots are freed when the call ends, because the context could not free them later.
   const auto release = [](StreamedKernel* kernel) { kernel->release_slots(); };
   const std::unique_ptr<StreamedKernel, decltype(release)> slots(streamed_.get(), release);
   copy_variables(resident, streamed_->kernel(), constants, device);

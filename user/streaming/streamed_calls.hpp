@@ -6,8 +6,8 @@
 
 namespace tilewright {
 
-/// What is behind `TunedKernel::stream`. It finds out where a call's arrays are, looks a
-/// configuration up, and keeps that loaded while the calls stay alike.
+/// Implements `TunedKernel::stream`. It finds out where a call's arrays are, looks a configuration
+/// up, and keeps that loaded while the arrays' sizes and places stay the same.
 class StreamedCalls {
  public:
   /// The runtime must outlive it.

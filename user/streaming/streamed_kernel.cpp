@@ -10,7 +10,7 @@
 namespace tilewright {
 namespace {
 
-/// Ends a run at the first slab that finds a stray access written down.
+/// Thrown to end a run as soon as a slab has recorded an out-of-bounds access.
 struct Strayed : std::exception {};
 
 }  // namespace

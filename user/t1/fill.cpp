@@ -113,7 +113,7 @@ Memory Fill::make(std::int64_t elements, std::uint64_t draw) const {
   require_host_room(static_cast<double>(bytes));
   Memory memory = allocate_pageable(bytes);
   if (kind_ == Kind::constant && value_ == Value(std::int64_t{0}))
-    return memory;  // As new pages are.
+    return memory;  // New pages read as zeros.
   if (kind_ == Kind::poison) {
     std::memset(memory.get(), GuardedMatrix::poison_byte, bytes);
   } else if (file_) {

@@ -102,7 +102,7 @@ std::optional<LaunchFormula> KernelFile::formula(const T1File& file) const {
 KernelSource KernelFile::source(const Config& config) const {
   KernelSource result = source_;
   for (const auto& [name, value] : config.values) {
-    if (!names_.lists.contains(name)) continue;  // It is the pipeline's, as `streams` is.
+    if (!names_.lists.contains(name)) continue;  // A streaming parameter, such as `streams`.
     // A tool that rewrites best.json may have turned 2.0 into 2.
     const bool lost_its_point = std::holds_alternative<std::int64_t>(value) &&
                                 std::holds_alternative<double>(names_.lists.at(name).front());

@@ -28,7 +28,8 @@ class UserKernel final : public Operation {
   LoadedKernel load(const Config& config, const DeviceInfo& device) const;
   /// Whether some output's expected values come from running `reference_author()`.
   bool computes_reference() const;
-  /// The default configuration, of the reference kernel if there is one.
+  /// The configuration whose outputs are the reference. It is the default one, run with the
+  /// `ReferenceKernel` if the file has one.
   Config reference_author() const;
   bool has_reference_kernel() const { return reference_.has_value(); }
   /// For a dry run: throws an InputError for whatever fault can be found without a GPU. If the

@@ -30,7 +30,8 @@ bool configures_headers(const std::string& name) {
                              [&](const std::string& start) { return name.starts_with(start); });
 }
 
-/// `kernel_tuner` is defined just before the parameters, so it tells whether they exist yet.
+/// Makes the directives apply only once the parameters exist. The macro `kernel_tuner` is defined
+/// just before them, so it serves as the test.
 void once_defined(std::string& directives) {
   if (!directives.empty()) directives = "#ifdef kernel_tuner\n" + directives + "#endif\n";
 }

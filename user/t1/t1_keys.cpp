@@ -28,11 +28,8 @@ constexpr std::array<Section, 18> sections = {{
     {"KernelSpecification",
      "Language KernelName KernelFile KernelTypeNames CompilerOptions ProblemSize GlobalSize "
      "GlobalSizeType LocalSize GridDivX GridDivY GridDivZ SharedMemory Arguments "
-     "ReferenceArguments "
-     "ReferenceKernel SplitGrid Cooperative ClusterSize Unchecked Work Device Profiling "
-     "SimulationInput "
-     "Stream Misc BenchmarkName BenchmarkPath "
-     "SharedMemoryOriginal",
+     "ReferenceArguments ReferenceKernel SplitGrid Cooperative ClusterSize Unchecked Work Device "
+     "Profiling SimulationInput Stream Misc BenchmarkName BenchmarkPath SharedMemoryOriginal",
      true},
     {"KernelSpecification.GlobalSize", "X Y Z", false},
     {"KernelSpecification.LocalSize", "X Y Z", false},

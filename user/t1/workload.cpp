@@ -87,7 +87,8 @@ Job UserWorkload::load(const Config& config) {
 }
 
 std::shared_ptr<StreamedKernel> UserWorkload::load_streamed(Config config) {
-  // The reference's author is no candidate, so it has no streams of its own, and need not fit.
+  // The configuration that computes the reference is not a candidate. It has no streaming
+  // parameters, and need not fit the memory limit.
   const bool is_candidate = !config.values.try_emplace("streams", 2).second;
   config.values.try_emplace("chunk", std::int64_t{8192});
   return kernel_.load_streamed(config, is_candidate ? problem_.memory_limit : std::nullopt,
@@ -169,8 +170,8 @@ UserWorkload::Expectation UserWorkload::expect_from_the_default(InputSet inputs)
   }
 }
 
-// Poison is the integer -1, which may be the right result, and then a skipped write would pass. So
-// each such byte starts as another. Those that the reference's author leaves unwritten stay poison.
+// Poison bytes read as the integer -1. Where that is the right result, a skipped write would pass,
+// so those bytes start with another value. Bytes that the reference leaves unwritten stay poison.
 void UserWorkload::expose_skipped_writes(const Expectation& expectation) {
   constexpr std::byte poison{GuardedMatrix::poison_byte};
   constexpr std::byte other{0x5a};
@@ -241,7 +242,8 @@ void UserWorkload::use_inputs(InputSet inputs) {
   buffers_.load(inputs == InputSet::fresh ? fresh_inputs_ : timed_inputs_);
   if (inputs == InputSet::timed) return;
   if (!kernel_.computes_reference()) {
-    // The default need not be right, so the finalist must agree with a new copy of itself.
+    // A given reference holds only for the timed inputs, and the default configuration may be
+    // wrong. So on fresh inputs the finalist is compared with a newly loaded copy of itself.
     expectations_.erase(inputs);
     expectations_.emplace(inputs, expect_from(latest_, inputs));
   } else if (!expectations_.contains(inputs)) {
