@@ -47,7 +47,7 @@ DeviceInfo target_of(const CompileFlags& flags, const CommonFlags& common) {
 }
 
 /// All of the space, or as many as the budget allows: the default first, and then a random choice.
-std::vector<Config> configurations_of(const Task& task, const Domain& domain) {
+std::vector<Config> configurations_of(const SweepTask& task, const Domain& domain) {
   const auto all = static_cast<std::size_t>(std::min(domain.size(), 0x1p53));
   const std::size_t count = std::min(task.search.max_evaluations.value_or(all), all);
   if (count > most_configurations && !task.search.seconds) {
@@ -70,7 +70,7 @@ std::vector<Config> configurations_of(const Task& task, const Domain& domain) {
 }
 
 /// Configurations that share a build are built once. Those that the budget cuts off are left out.
-void compile_task(Task& task, const DeviceInfo& target, int most_compilers) {
+void compile_task(SweepTask& task, const DeviceInfo& target, int most_compilers) {
   const Operation& operation = *task.operation;
   if (const auto* const program = dynamic_cast<const UserProgram*>(&operation))
     program->require_compiler();
@@ -170,13 +170,13 @@ void compile_only(const std::vector<SweepFlags>& entries, const CompileFlags& fl
     throw InputError(
         "--compile-only has nothing to build: name a program, an operation or a T1 file");
   const DeviceInfo target = target_of(flags, common);
-  std::vector<Task> tasks = plan_sweep(entries, target, true);
-  for (Task& task : tasks) {
+  std::vector<SweepTask> tasks = plan_sweep(entries, target, true);
+  for (SweepTask& task : tasks) {
     compile_task(task, target, compilers.value_or(host_threads()));
     if (!common.json) print_text(task.outcome, target);
   }
   if (common.json) print_json(outcomes_of(tasks), target);
-  for (const Task& task : tasks) {
+  for (const SweepTask& task : tasks) {
     const std::vector<Evaluation>& results = task.outcome.evaluations;
     if (std::ranges::any_of(results, &Evaluation::ok)) continue;
     throw Error(fmt::format("no configuration of {} compiles: {}", to_string(task.outcome.problem),

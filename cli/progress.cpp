@@ -46,8 +46,9 @@ void ProgressBar::line(const std::string& text) {
   drawn_fraction_ = -1;
 }
 
-SweepProgress::SweepProgress(const std::vector<Task>& tasks) : bar_(seconds_between_lines) {
-  for (const Task& task : tasks) estimates_.push_back({task.outcome.planned, task.search.seconds});
+SweepProgress::SweepProgress(const std::vector<SweepTask>& tasks) : bar_(seconds_between_lines) {
+  for (const SweepTask& task : tasks)
+    estimates_.push_back({task.outcome.planned, task.search.seconds});
 }
 
 void SweepProgress::begin(std::optional<double> seconds) {

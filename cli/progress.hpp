@@ -36,7 +36,7 @@ class ProgressBar {
 /// Shows how far a sweep is, the best time of the problem at hand, and the time left.
 class SweepProgress {
  public:
-  explicit SweepProgress(const std::vector<Task>& tasks);
+  explicit SweepProgress(const std::vector<SweepTask>& tasks);
 
   /// The next problem begins, with that time budget.
   void begin(std::optional<double> seconds);

@@ -27,18 +27,18 @@ struct Fastest : std::map<Key, double> {
   }
 };
 
-std::string rate(const Task& task, double time_ms) {
+std::string rate(const SweepTask& task, double time_ms) {
   const Work work = task.operation->work(task.outcome.problem);
   if (work.bytes == 0) return "-";
   if (work.flops > 0) return fmt::format("{:.3g} TFLOP/s", work.flops / time_ms / 1e9);
   return fmt::format("{:.4g} GB/s", work.bytes / time_ms / 1e6);
 }
 
-void print_winners(const std::vector<Task>& tasks) {
+void print_winners(const std::vector<SweepTask>& tasks) {
   std::vector<Row> rows = {
       {"problem", "time", "95%", "rate", "of ceiling", "gain", "peak memory", "winner"}};
   std::set<std::string_view> caches;
-  for (const Task& task : tasks) {
+  for (const SweepTask& task : tasks) {
     const Outcome& outcome = task.outcome;
     caches.insert(to_string(outcome.cache));
     if (!outcome.best) continue;
@@ -56,14 +56,14 @@ void print_winners(const std::vector<Task>& tasks) {
   fmt::print("Winners, {} (gain is over the default, and peak memory is beside the operands)\n",
              fmt::join(caches, " and "));
   print_table(rows, "  ");
-  for (const Task& task : tasks) {
+  for (const SweepTask& task : tasks) {
     const Outcome& outcome = task.outcome;
     if (!outcome.best || !outcome.best->conditions || !outcome.best->conditions->disturbed())
       continue;
     fmt::print("  Disturbed: {} was timed at {}.\n", to_string(outcome.problem),
                to_string(*outcome.best->conditions));
   }
-  for (const Task& task : tasks) {
+  for (const SweepTask& task : tasks) {
     if (task.on_cpu)
       fmt::print("  {}\n", cpu_verdict(task.outcome.problem, *task.outcome.best, *task.on_cpu));
   }
@@ -82,7 +82,7 @@ Shape tile_of(const Config& config) {
   return sides;
 }
 
-void print_ladder(const Task& task, const DeviceInfo& device) {
+void print_ladder(const SweepTask& task, const DeviceInfo& device) {
   const Outcome& outcome = task.outcome;
   std::vector<Row> rows;
   double bottom_ms = 0;
@@ -191,10 +191,10 @@ void print_frontier(const Frontier& frontier) {
 
 }  // namespace
 
-void print_summary(const std::vector<Task>& tasks, const DeviceInfo& device) {
+void print_summary(const std::vector<SweepTask>& tasks, const DeviceInfo& device) {
   const std::vector<Outcome> outcomes = outcomes_of(tasks);
   print_winners(tasks);
-  for (const Task& task : tasks) {
+  for (const SweepTask& task : tasks) {
     const Outcome& outcome = task.outcome;
     if (outcome.is_program()) {
       if (!outcome.refusal) print_program_summary(outcome);

@@ -31,11 +31,11 @@ WorkerOptions worker_options(const SweepFlags& flags, const ProblemFlags& proble
   return worker;
 }
 
-std::vector<Task> tasks_of(const SweepFlags& flags, const DeviceInfo& device, bool dry_run) {
+std::vector<SweepTask> tasks_of(const SweepFlags& flags, const DeviceInfo& device, bool dry_run) {
   const Selection selection = flags.selection.selection();
   const SearchOptions asked = flags.search_options();
   const Operations built_in = operations();
-  std::vector<Task> tasks;
+  std::vector<SweepTask> tasks;
   for (const ProblemFlags& part : flags.problem.by_operation()) {
     const auto owner = std::make_shared<ProblemFlags>(part);  // It owns a user's operation.
     const WorkerOptions worker = worker_options(flags, *owner, device);
@@ -67,15 +67,15 @@ std::vector<Task> tasks_of(const SweepFlags& flags, const DeviceInfo& device, bo
       search.strategy_for(*domain);  // It throws if the search could never end.
     }
   }
-  for (Task& task : tasks) {
+  for (SweepTask& task : tasks) {
     if (asked.seconds) task.search.seconds = *asked.seconds / static_cast<double>(tasks.size());
   }
   return tasks;
 }
 
 /// `best.json` has one entry for a problem, so the other winner would be lost.
-void require_one_cache(const Task& task, const std::vector<Task>& earlier) {
-  for (const Task& other : earlier) {
+void require_one_cache(const SweepTask& task, const std::vector<SweepTask>& earlier) {
+  for (const SweepTask& other : earlier) {
     if (other.worker.cache == task.worker.cache || other.outcome.problem != task.outcome.problem)
       continue;
     throw InputError(to_string(task.outcome.problem) +
@@ -113,12 +113,12 @@ SearchOptions SweepFlags::search_options() const {
   return search;
 }
 
-std::vector<Task> plan_sweep(const std::vector<SweepFlags>& entries, const DeviceInfo& device,
-                             bool dry_run) {
-  std::vector<Task> tasks;
+std::vector<SweepTask> plan_sweep(const std::vector<SweepFlags>& entries, const DeviceInfo& device,
+                                  bool dry_run) {
+  std::vector<SweepTask> tasks;
   for (const SweepFlags& entry : entries) {
     try {
-      for (Task& task : tasks_of(entry, device, dry_run)) {
+      for (SweepTask& task : tasks_of(entry, device, dry_run)) {
         require_one_cache(task, tasks);
         tasks.push_back(std::move(task));
       }
@@ -129,9 +129,9 @@ std::vector<Task> plan_sweep(const std::vector<SweepFlags>& entries, const Devic
   return tasks;
 }
 
-std::vector<Outcome> outcomes_of(const std::vector<Task>& tasks) {
+std::vector<Outcome> outcomes_of(const std::vector<SweepTask>& tasks) {
   std::vector<Outcome> outcomes(tasks.size());
-  std::ranges::transform(tasks, outcomes.begin(), &Task::outcome);
+  std::ranges::transform(tasks, outcomes.begin(), &SweepTask::outcome);
   return outcomes;
 }
 

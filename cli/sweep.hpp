@@ -28,7 +28,7 @@ struct SweepFlags {
 };
 
 /// One problem of a sweep.
-struct Task {
+struct SweepTask {
   std::shared_ptr<const Operation> operation;
   Selection selection;
   SearchOptions search;
@@ -38,9 +38,9 @@ struct Task {
 };
 
 /// A problem that cannot be tuned is refused here, before the first is measured.
-std::vector<Task> plan_sweep(const std::vector<SweepFlags>& entries, const DeviceInfo& device,
-                             bool dry_run);
+std::vector<SweepTask> plan_sweep(const std::vector<SweepFlags>& entries, const DeviceInfo& device,
+                                  bool dry_run);
 
-std::vector<Outcome> outcomes_of(const std::vector<Task>& tasks);
+std::vector<Outcome> outcomes_of(const std::vector<SweepTask>& tasks);
 
 }  // namespace tilewright

@@ -38,7 +38,7 @@ struct TuneFlags {
 };
 
 /// The time budget counts from the start of the command, and so does `wall`.
-void run_sweep(std::vector<Task>& tasks, const TuneFlags& flags, const DeviceGroups& groups,
+void run_sweep(std::vector<SweepTask>& tasks, const TuneFlags& flags, const DeviceGroups& groups,
                const Stopwatch& wall) {
   const DeviceInfo& device = groups.device();
   std::optional<Tuner> tuner;
@@ -49,7 +49,7 @@ void run_sweep(std::vector<Task>& tasks, const TuneFlags& flags, const DeviceGro
       tuner->expect(*tasks[i].operation, tasks[i].outcome.problem, tasks[i].selection,
                     tasks[i].search);
   };
-  for (const Task& task : tasks) require_measurable(task.outcome.problem, device);
+  for (const SweepTask& task : tasks) require_measurable(task.outcome.problem, device);
   start_tuner(0);
   fmt::print(stderr, "Tuning on {}{}\n", flags.common.device_line(device), groups.ranks_note());
   std::optional<double> budget = flags.sweep.search_options().seconds;
@@ -58,7 +58,7 @@ void run_sweep(std::vector<Task>& tasks, const TuneFlags& flags, const DeviceGro
         wall.seconds() + (*budget - wall.seconds()) / static_cast<double>(groups.turns_left());
   SweepProgress display(tasks);
   for (std::size_t i = 0; i < tasks.size(); ++i) {
-    Task& task = tasks[i];
+    SweepTask& task = tasks[i];
     if (i > 0 && task.worker != tasks[i - 1].worker) start_tuner(i);
     if (budget)
       task.search.seconds = (*budget - wall.seconds()) / static_cast<double>(tasks.size() - i);
@@ -113,7 +113,7 @@ void tune(const TuneFlags& flags, Communicator& communicator) {
 
   DeviceGroups groups(communicator, parse_device(flags.common.device.value_or("")));
   const DeviceInfo& device = groups.device();
-  std::vector<Task> tasks;
+  std::vector<SweepTask> tasks;
   groups.work([&] {
     tasks = plan_sweep(entries, device, false);
     run_sweep(tasks, flags, groups, wall);

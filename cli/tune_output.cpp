@@ -82,12 +82,12 @@ Json counts(const std::vector<Outcome>& outcomes) {
       {"failed", evaluations - right}};
 }
 
-Json json_of(const std::vector<Task>& tasks, const DeviceInfo& device) {
+Json json_of(const std::vector<SweepTask>& tasks, const DeviceInfo& device) {
   const std::vector<Outcome> outcomes = outcomes_of(tasks);
   Json json = {{"device", device.name}};
   json.update(counts(outcomes));
   Json problems = Json::array();
-  for (const Task& task : tasks) {
+  for (const SweepTask& task : tasks) {
     problems.push_back(json_of(task.outcome));
     if (const std::optional<Evaluation>& best = task.outcome.best) {
       const Work work = task.operation->work(task.outcome.problem);
@@ -106,7 +106,7 @@ Json json_of(const std::vector<Task>& tasks, const DeviceInfo& device) {
   return json;
 }
 
-void print_dry_run(const std::vector<Task>& tasks, const DeviceInfo& device,
+void print_dry_run(const std::vector<SweepTask>& tasks, const DeviceInfo& device,
                    const CommonFlags& flags) {
   const Room room = {
       device, device.index == assumed_gpu().index ? device.total_bytes : free_bytes_of(device)};

@@ -11,10 +11,10 @@ namespace tilewright {
 
 /// The counts in `--json`, such as `space_size` and `failed`, summed over the outcomes.
 Json counts(const std::vector<Outcome>& outcomes);
-Json json_of(const std::vector<Task>& tasks, const DeviceInfo& device);
+Json json_of(const std::vector<SweepTask>& tasks, const DeviceInfo& device);
 
 /// Explains the configuration that each search would start from.
-void print_dry_run(const std::vector<Task>& tasks, const DeviceInfo& device,
+void print_dry_run(const std::vector<SweepTask>& tasks, const DeviceInfo& device,
                    const CommonFlags& flags);
 
 }  // namespace tilewright

@@ -65,7 +65,7 @@ void print_other_sizes(const Outcome& outcome) {
 
 }  // namespace
 
-void print_user_summary(const Task& task) {
+void print_user_summary(const SweepTask& task) {
   const Outcome& outcome = task.outcome;
   print_leaders(outcome);
   if (outcome.best) print_rates(task.operation->work(outcome.problem), *outcome.best);

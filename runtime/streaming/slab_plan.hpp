@@ -7,7 +7,7 @@
 namespace tilewright {
 
 /// Which rows of an argument a block of the grid touches.
-struct Cut {
+struct SlabCut {
   Index rows_per_block = 0;  ///< 0 for a whole array, of which every block may touch any part.
   Index halo = 0;            ///< The further rows on each side that a block may read.
 
@@ -31,7 +31,7 @@ struct Range {
 class SlabPlan final : public Plan {
  public:
   struct Options {
-    std::vector<Cut> cuts;  ///< One for each argument.
+    std::vector<SlabCut> cuts;  ///< One for each argument.
     Index blocks_per_slab;
     /// For a user's kernel. Its launches share its global variables and its whole arguments, so
     /// they run in order. And each window starts as far past a 256-byte boundary as it would in a
@@ -48,7 +48,7 @@ class SlabPlan final : public Plan {
   /// The slots of the whole arguments.
   std::size_t whole_bytes() const;
 
-  const Cut& cut(int index) const { return options_.cuts[index]; }
+  const SlabCut& cut(int index) const { return options_.cuts[index]; }
   Index blocks_per_slab() const { return options_.blocks_per_slab; }
   Range blocks() const { return blocks_; }
   Index slabs() const { return divide_up(blocks_.count, step_); }

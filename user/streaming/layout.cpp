@@ -139,8 +139,8 @@ Arguments SlabLayout::arguments(Index blocks) const {
   return all;
 }
 
-std::vector<Cut> SlabLayout::cuts(Index rows_per_block) const {
-  std::vector<Cut> all;
+std::vector<SlabCut> SlabLayout::cuts(Index rows_per_block) const {
+  std::vector<SlabCut> all;
   for (const DeclaredArray& array : arrays)
     all.push_back({rows_per_block * array.row_size, array.halo * array.row_size});
   all.push_back({1});

@@ -54,7 +54,7 @@ class SlabLayout {
   /// Each array as a matrix of bytes with a row for each element, and no data. The last argument is
   /// the grid, with an empty row for each block.
   Arguments arguments(Index blocks) const;
-  std::vector<Cut> cuts(Index rows_per_block) const;
+  std::vector<SlabCut> cuts(Index rows_per_block) const;
   /// For a grid of that many blocks along the axis. If nothing fits, the plan exceeds the limit.
   SlabPlan plan(const Config& config, Index blocks, const std::optional<std::size_t>& limit) const;
   /// Refuses a grid whose blocks do not reach every row.

@@ -101,7 +101,7 @@ Range Rehearsal::slab_at_the_start(Index most_blocks) const {
 Range Rehearsal::slab_at_the_end(Index most_blocks) const {
   Index end = 0;
   for (int i = 0; i < std::ssize(layout_.arrays); ++i) {
-    const Cut& cut = kernel_.plan().cut(i);
+    const SlabCut& cut = kernel_.plan().cut(i);
     if (!cut.is_whole())
       end = std::max(end, divide_up(layout_.arrays[i].elements, cut.rows_per_block));
   }

@@ -10,7 +10,7 @@ SlabPlan map_plan(const Budget& budget) {
   Index run = (budget.chunk * Index{kib} - rounding) / pair_bytes;
   if (run > 256) run -= run % 256;  // So that each copy starts as aligned as the arrays do.
   return {budget,
-          {.cuts = {Cut{1}, Cut{1}},
+          {.cuts = {SlabCut{1}, SlabCut{1}},
            .blocks_per_slab = run,
            .slab_name = "runs",
            .block_name = "elements"}};
