@@ -4,6 +4,7 @@
 #include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
+#include "device/user_source.hpp"
 #include "kernels/map/detail/operation.hpp"
 #include "python/bindings/bind.hpp"
 #include "python/bindings/call.hpp"
@@ -92,6 +93,9 @@ void bind_map(nb::module_& module) {
       .def_prop_ro("result_type", &CompiledMap::result_type)
       .def("require_types", &CompiledMap::require_types)
       .def("run", &CompiledMap::run);
+  module.def("hash_with_headers", [](const nb::bytes& source, const nb::bytes& path) {
+    return source_hash(user_source({source.c_str(), source.size()}, path.c_str()).files);
+  });
   module.def("read_source", [](const nb::bytes& path) {
     const std::string text = read_function(path.c_str()).source;
     return nb::bytes(text.data(), text.size());

@@ -21,15 +21,19 @@ from ._sources import Source, is_text
 
 
 @functools.lru_cache(maxsize=256)
-def _compiled(text: bytes, path: bytes, device: int) -> _core.CompiledMap:
+def _compiled(text: bytes, path: bytes, device: int, _headers: str) -> _core.CompiledMap:
     return _core.CompiledMap(context_on(device), text, path)
 
 
 def _compile(function: Source, device: int) -> _core.CompiledMap:
     if is_text(function):
-        return _compiled(str(function).encode(), os.fsencode(os.path.abspath("map.cu")), device)
-    path = os.fsencode(os.path.abspath(os.path.expanduser(function)))
-    return _compiled(_core.read_source(path), path, device)
+        text, path = str(function).encode(), os.fsencode(os.path.abspath("map.cu"))
+    else:
+        path = os.fsencode(os.path.abspath(os.path.expanduser(function)))
+        text = _core.read_source(path)
+    # A header may have been edited since the last call.
+    headers = _core.hash_with_headers(text, path) if b"include" in text else ""
+    return _compiled(text, path, device, headers)
 
 
 def _elements(array: Operand, element_bytes: int, name: str) -> tuple[tuple[int, ...], str]:

@@ -39,6 +39,15 @@ def test_a_mismatch_is_named_even_without_a_gpu(function, a, arguments, options,
         tw.map(function, a, *arguments, **options)
 
 
+def test_an_edited_header_is_seen_by_the_next_call(tmp_path):
+    function = tmp_path / "half.cu"
+    function.write_text('#include "real.h"\n__device__ Real map(Real x, long long) { return x; }')
+    for real, size in (("float", 4), ("double", 8)):
+        (tmp_path / "real.h").write_text(f"using Real = {real};")
+        with pytest.raises(tw.InputError, match=f"the function's have {size}"):
+            tw.map(function, np.ones(3, "u1"))
+
+
 @pytest.mark.gpu
 class TestGpuMap:
     def test_the_index_is_row_major_in_any_view(self, arrays, rng):
