@@ -72,7 +72,7 @@ std::optional<Flags> parse(int argc, char** argv) {
          "A seed for 30 shapes, which replace the standard cases and are timed beside a copy")
       ->excludes("--winners");
   app.add_option("--random-gemms", flags.gemms_seed,
-                 "The same for 20 products of each type, which are timed beside cuBLAS")
+                 "The same for 20 to 50 GEMMs of each type, which are timed beside cuBLAS")
       ->excludes("--winners");
   app.add_option("--random-permutes", flags.permutes_seed,
                  "A seed for 30 permutations of 3 to 6 axes, which are timed beside a copy")

@@ -62,7 +62,7 @@ void print_text() {
   }
   fmt::print(
       "Host data adds streams=1,2,4,8 (at most 16) and chunk (at least 4), whose values follow\n"
-      "the memory limit. On a GPU, pageable data also has pin=0,1, and a pinned product has\n"
+      "the memory limit. On a GPU, pageable data also has pin=0,1, and a pinned GEMM has\n"
       "gather=0,1. There, both transposes run the variants up to `padded` on their tiles.\n"
       "`direct` and `paced` are for pinned data: `direct` on one stream, and `paced` on two by\n"
       "default. `cublas` is for resident data.\n"

@@ -91,6 +91,8 @@ void tune(const TuneFlags& flags, Communicator& communicator) {
   if (flags.compile.architecture && !flags.compile.compile_only)
     throw InputError(
         "--arch is for --compile-only alone: a search builds for the GPU that it uses");
+  if (flags.compile.compile_only && (flags.replay || flags.dry_run))
+    throw InputError("--dry-run and --replay build nothing: leave out --compile-only");
   if ((flags.replay || flags.dry_run || flags.compile.compile_only) && communicator.rank() != 0)
     return;
   const Stopwatch wall;

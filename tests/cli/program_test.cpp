@@ -382,6 +382,7 @@ TEST(CompileOnly, BuildsT1FilesAndBuiltInsWithoutAGpu) {
   }
   expect_refused("tilewright tune transpose --arch sm_90", "for --compile-only alone");
   expect_refused("tilewright tune transpose --dry-run --arch sm_90", "for --compile-only alone");
+  expect_refused("tilewright tune transpose --dry-run --compile-only", "leave out --compile-only");
   expect_refused("tilewright tune transpose --compile-only --arch hopper", "not an architecture");
 }
 

@@ -10,6 +10,7 @@
 
 #include "device/compiler.hpp"
 #include "device/nvcc.hpp"
+#include "io/environment.hpp"
 #include "io/files.hpp"
 #include "io/hash.hpp"
 #include "io/quantities.hpp"
@@ -80,10 +81,7 @@ Builder::Builder(const Spec& spec, const Sources& sources)
 std::string Builder::settings_hash() const {
   Hash hash;
   hash.add(sources_.hash).add(sources_.stamp).add(spec_.nvcc_flags).add(spec_.build);
-  for (const char* name : compiler_variables) {
-    const char* const value = std::getenv(name);
-    hash.add(value == nullptr ? "" : value);
-  }
+  for (const char* name : compiler_variables) hash.add(environment_variable(name));
   return hash.hex();
 }
 
@@ -173,7 +171,7 @@ void Builder::make(const Edits& edits, int capability, const fs::path& build) co
     if (is_untouched(entry) && entry.file_size() > mib) data.push_back(entry);
   }
   for (const fs::path& path : data) {
-    if (path.string().find(".so") == std::string::npos)
+    if (path.filename().string().find(".so") == std::string::npos)
       fs::remove(path);  // An RPATH may lead here.
   }
 }

@@ -64,6 +64,7 @@ Tolerance tolerance_of(const Field& reference, const NumberType& type) {
     // floor. Integers do not round, and must be equal.
     if (type.kind != 'f') return {};
     const Field absolute = reference["AbsoluteThreshold"];
+    if (absolute.number(0) < 0) absolute.refuse("is negative");
     return {.absolute = absolute.number(0),
             .relative = threshold,
             .floor = absolute.present() ? 0 : usual_threshold};
