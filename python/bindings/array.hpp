@@ -43,8 +43,8 @@ struct Array {
   nb::ndarray<nb::ro> tensor_;
 };
 
-/// `libraries[type(array)]` must give the array's library, and `array_types[type(x)]` a bool.
-void set_libraries(nb::handle libraries, nb::handle array_types);
+/// `by_type[type(array)]` must give the array's library, and `is_array_by_type[type(x)]` a bool.
+void set_libraries(nb::handle by_type, nb::handle is_array_by_type);
 
 /// NumPy's scalars support DLPack too, but are no arrays.
 bool is_array(nb::handle object);

@@ -46,7 +46,7 @@ Signature compiled_signature(const UserKernel& kernel, const DeviceInfo& device)
   } catch (const CompileError& first) {
     const std::unique_ptr<Domain> domain = domain_of(kernel, kernel.problem(), device);
     const double tries = domain->listed() ? std::min(most_tries, domain->size()) : 0;
-    for (double i = 1; i < tries; ++i) try {
+    for (int i = 1; i < tries; ++i) try {
         return of(
             domain->config(domain->at(static_cast<std::uint64_t>(i * domain->size() / tries))));
       } catch (const CompileError&) {

@@ -138,7 +138,7 @@ TEST_P(KernelOnFiles, ABigEndianFileInFortranOrderGivesTheSame) {
 }
 
 TEST_P(KernelOnFiles, RanksUpdateAFileAndCombineASumAndAMaximum) {
-  const int sum = std::accumulate(in.begin(), in.end(), 0);
+  const int sum = static_cast<int>(std::accumulate(in.begin(), in.end(), 0.0));
   save_npy("y.npy", npy_dictionary("'<f4'", "(51000,)"), bytes_in(in));
   run(kernel("y[i] += scale * in[i]; atomicAdd(result, int(in[i]));", "sum"),
       {"in=in.npy", "y=y.npy", "result=result.npy", "scale=2"}, 3);

@@ -1,4 +1,6 @@
 // What runs for a resident GEMM that nobody tuned.
+#include <fmt/format.h>
+
 #include "kernels/exercise.hpp"
 #include "kernels/gemm/detail/arguments.hpp"
 #include "runtime/config_selector.hpp"
@@ -100,7 +102,7 @@ TEST_F(Untuned, AThinCGetsAThinTile) {
     for (const DeviceInfo& gpu : {laptop_sm86(), server_sm90()}) {
       // The thinnest tile of `wgmma` has a side of 64, and it too runs at the speed of memory.
       const auto is_thin = [&](const std::string& shape, const char* side) {
-        const Config config = modelled(dtype + "/" + shape + "x8192/device", gpu);
+        const Config config = modelled(fmt::format("{}/{}x8192/device", dtype, shape), gpu);
         if (config.variant == "dot") return;  // Its tile is one element.
         EXPECT_LE(config[side], config.variant == "wgmma" ? 64 : 16)
             << dtype << ' ' << shape << " on " << gpu.name;

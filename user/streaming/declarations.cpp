@@ -17,7 +17,7 @@ constexpr double most_elements = 0x1p48;
 Index count_in(const Field& field, const python::Names& names, int least) {
   const double count =
       python::of_value(shared_number(field, names, std::to_string(least))).as_real();
-  if (!(count >= least && count <= most_elements) || count != std::floor(count))
+  if (count < least || count > most_elements || count != std::floor(count))
     field.refuse(fmt::format("is {}: give a whole number from {} to 2^48", count, least));
   return static_cast<Index>(count);
 }

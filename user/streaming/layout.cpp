@@ -40,6 +40,7 @@ SlabLayout::SlabLayout(const T1File& file, const Shape& size)
 
 Index SlabLayout::rows_per_block(const Config& config) const {
   std::vector<const Value*> values;
+  values.reserve(parameters_.size());
   for (const std::string& name : parameters_) values.push_back(&config.values.at(name));
   const Index rows = rows_per_block_.whole(values);
   const Index longest_row = std::ranges::max(arrays, {}, &DeclaredArray::row_size).row_size;
@@ -141,6 +142,7 @@ Arguments SlabLayout::arguments(Index blocks) const {
 
 std::vector<SlabCut> SlabLayout::cuts(Index rows_per_block) const {
   std::vector<SlabCut> all;
+  all.reserve(arrays.size() + 1);
   for (const DeclaredArray& array : arrays)
     all.push_back({rows_per_block * array.row_size, array.halo * array.row_size});
   all.push_back({1});

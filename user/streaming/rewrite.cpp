@@ -240,6 +240,7 @@ std::string rewrite_for_slabs(const std::string& ptx, const std::string& symbol,
   const std::vector<const ptx::Function*> functions = callees(module, *kernel);
 
   std::vector<std::string> tracked;
+  tracked.reserve(interface.windowed.size());
   for (const std::size_t position : interface.windowed)
     tracked.push_back(kernel->parameters.at(position));
   Rewriter of_kernel(module, *kernel, interface, tracked, false);
