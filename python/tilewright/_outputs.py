@@ -109,9 +109,8 @@ class Returned:
         return None
 
     def _poison(self, array: Operand) -> None:
-        # NaN bytes are the integer -1, which may be right. So integers get another byte in turn.
-        is_other = array.memory.kind in "iu" and self._collections % 2 == 1
-        array.poison(0x5A if is_other else NAN_BYTE)
+        # NaN bytes read as a NaN or as -1, which may be right. So they take turns with others.
+        array.poison(0x5A if self._collections % 2 == 1 else NAN_BYTE)
 
     def poison_free_memory(self) -> None:
         """Keeps a run that skips some writes from finding an earlier answer in its new arrays.

@@ -134,20 +134,22 @@ def test_a_reused_result_need_not_be_contiguous(view):
 
 
 @pytest.mark.parametrize("is_listed", [True, False])
-def test_minus_one_must_be_written_too(is_listed):
-    found = np.where(X > 1.5, 7, -1).astype(np.int32)
+@pytest.mark.parametrize("missing", [np.int32(-1), np.float32("nan")])
+def test_a_result_that_looks_like_poison_must_be_written_too(is_listed, missing):
+    found = np.where(X > 1.5, 7, missing).astype(missing.dtype)
     out = np.empty_like(found)
 
     def run(skips):
-        np.copyto(out, found, where=found >= (0 if skips else -1))
+        np.copyto(out, found, where=X > 1.5 if skips else True)
         return out
 
     result = tune(run, {"skips": [0, 1]}, found, outputs=[out] if is_listed else [])
     assert statuses(result, "skips") == {0: "ok", 1: "incorrect"}
 
 
-def test_integers_that_no_configuration_writes_may_stay():
-    out = np.zeros(100, np.int32)
+@pytest.mark.parametrize("dtype", [np.int32, np.float32])
+def test_numbers_that_no_configuration_writes_may_stay(dtype):
+    out = np.zeros(100, dtype)
     result = tune(lambda a: out[:50].fill(-1), {"a": [1, 2]}, outputs=out)
     assert statuses(result, "a") == {1: "ok", 2: "ok"}
 

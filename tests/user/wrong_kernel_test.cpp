@@ -128,6 +128,12 @@ TEST_P(WrongKernels, SoDoesItUnderAGivenReference) {
   expect_rejected("y[3]");
 }
 
+TEST_P(WrongKernels, AndWhereTheRightResultIsANan) {
+  use_kernel(R"(if (i % 8 != 1 && (V == 1 || i % 8 != 3)) y[i] = i % 8 == 3 ? nanf("") : x[i];)");
+  argument(2)["FillType"] = "Poison";
+  expect_rejected("y[3]");
+}
+
 TEST_P(WrongKernels, AnInputOfZerosIsAnErrorThatSaysWhatToChange) {
   use_trap("zero_input");
   expect_no_winner("cannot fail: by the default configuration, y is all zeros. Give x a FillType");

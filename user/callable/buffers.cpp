@@ -10,7 +10,7 @@
 #include "device/host_threads.hpp"
 #include "io/hash.hpp"
 #include "tilewright/error.hpp"
-#include "user/t1/number_type.hpp"
+#include "user/t1/poison.hpp"
 
 namespace tilewright {
 namespace {
@@ -19,10 +19,14 @@ using Use = Buffer::Use;
 using Bytes = std::vector<std::byte>;
 
 constexpr std::byte nan_byte{0xff};
-constexpr std::byte other_byte{0x5a};
 
-bool is_real(const detail::Bytes& type) {
-  return std::string_view("fBEF").find(type.kind) != std::string_view::npos;
+/// All but the floating-point types of up to 8 bytes count as plain bytes.
+NumberType number_type_of(const detail::Bytes& type) {
+  if (std::string_view("fBEF").find(type.kind) == std::string_view::npos ||
+      type.element_bytes > sizeof(double))
+    return {'V', 1};
+  return {'f', static_cast<int>(type.element_bytes), 1,
+          static_cast<NumberType::Format>(type.kind == 'f' ? 0 : type.kind)};
 }
 
 // The vectors' own == compares std::byte one at a time.
@@ -65,11 +69,8 @@ std::optional<std::string> difference(const detail::Bytes& type, const Bytes& ac
     return compare([](const std::byte* from) { return load_unaligned<float>(from); });
   if (type.kind == 'f' && type.element_bytes == sizeof(double))
     return compare([](const std::byte* from) { return load_unaligned<double>(from); });
-  if (is_real(type) && type.element_bytes <= 2) {
-    const NumberType narrow = {'f', static_cast<int>(type.element_bytes), 1,
-                               static_cast<NumberType::Format>(type.kind == 'f' ? 0 : type.kind)};
+  if (const NumberType narrow = number_type_of(type); narrow.kind == 'f')
     return compare([&](const std::byte* from) { return static_cast<float>(narrow.load(from)); });
-  }
   const auto at =
       static_cast<std::size_t>(std::ranges::mismatch(actual, expected).in1 - actual.begin());
   return fmt::format("element {} differs", at / type.element_bytes);
@@ -129,17 +130,17 @@ void CallableBuffers::expose_skipped_writes(const Contents& expected,
                                             const std::function<Contents()>& run_again) {
   std::vector<std::size_t> suspects;
   for (std::size_t i = 0; i < buffers_.size(); ++i) {
-    if (buffers_[i].use != Use::output || is_real(buffers_[i].bytes) ||
-        std::ranges::count(expected[i], nan_byte) == 0)
+    if (buffers_[i].use != Use::output ||
+        !has_poison(number_type_of(buffers_[i].bytes), expected[i]))
       continue;
     suspects.push_back(i);
-    std::ranges::fill(start_[i], other_byte);
+    std::ranges::fill(start_[i], other_poison);
   }
   if (suspects.empty()) return;
-  const Contents again = run_again();
+  Contents again = run_again();
   for (const std::size_t i : suspects) {
-    for (std::size_t at = 0; at < start_[i].size(); ++at)
-      start_[i][at] = again[i][at] == nan_byte ? other_byte : nan_byte;
+    make_unlike(number_type_of(buffers_[i].bytes), again[i]);
+    start_[i] = std::move(again[i]);
   }
 }
 

@@ -30,9 +30,8 @@ class CallableBuffers {
   /// What a run starts from: the first contents, but NaN bytes in each pure output.
   const Contents& start() const { return start_; }
 
-  /// Poison bytes (0xff) read as the integer -1, so a run could skip writing a -1 unnoticed. If
-  /// `expected` has such bytes, `run_again` shows which of them the reference writes, and those
-  /// start with another value from then on.
+  /// Where `expected` has a NaN or the integer -1, a run could skip that write unnoticed.
+  /// `run_again` shows which of those the reference writes, and they then start as other bytes.
   void expose_skipped_writes(const Contents& expected, const std::function<Contents()>& run_again);
 
   /// Writes `start` into the outputs, and into any input that `fault_in` has found changed.

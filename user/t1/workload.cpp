@@ -5,12 +5,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 
 #include "device/compiler.hpp"
 #include "runtime/core/random_bits.hpp"
 #include "runtime/streaming/pcie_ceiling.hpp"
 #include "user/streaming/streamed_kernel.hpp"
+#include "user/t1/poison.hpp"
 
 namespace tilewright {
 namespace {
@@ -170,20 +170,18 @@ UserWorkload::Expectation UserWorkload::expect_from_the_default(InputSet inputs)
   }
 }
 
-// Poison bytes read as the integer -1. Where that is the right result, a skipped write would pass,
-// so those bytes start with another value. Bytes that the reference leaves unwritten stay poison.
+// The reference's author runs again on the other poison, to show which numbers it writes. Those
+// that it leaves unwritten start as before, so its result stays the reference.
 void UserWorkload::expose_skipped_writes(const Expectation& expectation) {
-  constexpr std::byte poison{GuardedMatrix::poison_byte};
-  constexpr std::byte other{0x5a};
   std::vector<std::size_t> suspects;
   for (const auto& [i, reference] : expectation.outputs) {
     const Argument& argument = arguments_[i];
-    if (!argument.fill.is_poison() || argument.type.kind == 'f' ||
-        std::memchr(reference.expected(), GuardedMatrix::poison_byte, argument.bytes()) == nullptr)
+    if (!argument.fill.is_poison() ||
+        !has_poison(argument.type, {reference.expected(), argument.bytes()}))
       continue;
     suspects.push_back(i);
     timed_inputs_[i] = allocate_pageable(argument.bytes());
-    std::fill_n(timed_inputs_[i].get(), argument.bytes(), other);
+    std::fill_n(timed_inputs_[i].get(), argument.bytes(), other_poison);
   }
   if (suspects.empty()) return;
   buffers_.load(timed_inputs_);
@@ -192,8 +190,7 @@ void UserWorkload::expose_skipped_writes(const Expectation& expectation) {
     const Argument& argument = arguments_[i];
     Memory start =
         argument.expected ? argument.expected->make(argument.elements) : buffers_.read(i);
-    for (std::byte& byte : std::span(start.get(), argument.bytes()))
-      byte = byte == poison ? other : poison;
+    make_unlike(argument.type, {start.get(), argument.bytes()});
     timed_inputs_[i] = std::move(start);
   }
   buffers_.load(timed_inputs_);
