@@ -2,7 +2,8 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
 list(FILTER sources EXCLUDE REGEX ^program/tracer/)
 add_library(tilewright_user STATIC ${sources})
 tilewright_layer(tilewright_user)
-tilewright_embed(tilewright_user user_files user/t1/*.cuh)
+tilewright_embed(tilewright_user user_files user/t1/*.cuh user/streaming/*.cuh
+  runtime/core/both_sides.cuh)
 target_link_libraries(tilewright_user PUBLIC tilewright_tuner PRIVATE Eigen3::Eigen ${CMAKE_DL_LIBS})
 
 if(NOT TARGET CUDA::cupti)

@@ -47,7 +47,8 @@ std::size_t SlabPlan::whole_bytes() const {
 
 Range SlabPlan::window(int index, const Range& blocks) const {
   const Index rows = argument(index).rows;
-  const auto& [rows_per_block, halo] = cut(index);
+  const Index rows_per_block = cut(index).rows_per_block;
+  const Index halo = cut(index).halo;
   if (cut(index).is_whole()) return {0, rows};
   if (blocks.count == 0) return {};
   const Index first = std::clamp<Index>(blocks.first * rows_per_block - halo, 0, rows);
@@ -78,7 +79,10 @@ Index SlabPlan::largest_window(int index) const {
 std::size_t SlabPlan::slot_of(int index) const {
   const bool is_shifted = options_.as_if_resident && !cut(index).is_whole();
   const Index room_to_shift = is_shifted ? resident_alignment / argument(index).type.bytes : 0;
-  return slot_size(index, largest_window(index) * argument(index).cols + room_to_shift);
+  const Index window = largest_window(index) * argument(index).cols;
+  // A bitmap is made of aligned words, and its first and its last may be only partly used.
+  const Index bitmap = cut(index).has_bitmap ? window / 8 + 16 : 0;
+  return slot_size(index, window + room_to_shift + bitmap);
 }
 
 // Stream s has the slots from s * count() on. A whole argument uses only that of stream 0.

@@ -10,6 +10,7 @@ namespace tilewright {
 struct SlabCut {
   Index rows_per_block = 0;  ///< 0 for a whole array, of which every block may touch any part.
   Index halo = 0;            ///< The further rows on each side that a block may read.
+  bool has_bitmap = false;   ///< Its slot has room after the window, for a bit for each element.
 
   bool is_whole() const { return rows_per_block == 0; }
 };

@@ -38,7 +38,7 @@ class Bookkeeper final : public StepSink {
 
  private:
   void expect_at_hand(const Tile& tile, Index block) {
-    const auto [per_block, halo] = plan_->cut(tile.argument);
+    const auto [per_block, halo, has_bitmap] = plan_->cut(tile.argument);
     const Index rows = arguments_[tile.argument].rows;
     const Index first = per_block == 0 ? 0 : std::max<Index>(0, block * per_block - halo);
     const Index end = per_block == 0 ? rows : std::min(rows, (block + 1) * per_block + halo);

@@ -133,13 +133,29 @@ class Images {
     const SlabTable& table = current->table_;
     const Window& window = table.windows.at(index);
     if (tagged >= window.first &&
-        tagged + bytes <= window.first + (writes ? window.writable_bytes : window.readable_bytes))
+        tagged + bytes <= window.first + (writes ? window.writable_bytes : window.readable_bytes)) {
+      if (window.mark_words != nullptr && !use_marks(window, tagged, bytes, writes))
+        table.strays->at(index)[read_unwritten] = {tagged};
       return true;
-    table.strays->at(index)[writes ? 1 : 0] = {tagged, table.first_block};
+    }
+    table.strays->at(index)[writes ? write_outside : read_outside] = {tagged, table.first_block};
     return false;
   }
 
  private:
+  /// Sets the marks of a write, and returns whether all those of the access are then set.
+  static bool use_marks(const Window& window, std::uint64_t tagged, std::int64_t bytes,
+                        bool writes) {
+    const std::uint64_t first = tagged - window.first + window.marks().lead;
+    for (std::uint64_t byte = first; byte < first + bytes; ++byte) {
+      unsigned& word = window.mark_words[byte / bytes_for_each_word];
+      const unsigned mark = 1U << byte % bytes_for_each_word;
+      if (writes) word |= mark;
+      if ((word & mark) == 0) return false;
+    }
+    return true;
+  }
+
   static constexpr std::size_t spacing = std::size_t{1} << 38;
   static inline thread_local const Images* current = nullptr;
 
@@ -169,6 +185,14 @@ void run_slab(Launch launch, const SlabCode& code, bool has_barriers, const Slab
   end.at(code.interface.axis) = table.first_block + table.blocks;
   launch(code.dimensions.grid.data(), code.dimensions.block.data(), first.data(), end.data(),
          has_barriers, arguments.data(), Images::allows);
+  for (const std::size_t i : code.interface.marked) {
+    const Window& window = table.windows.at(i);
+    for (Index word = 0; window.mark_words != nullptr && word < window.marks().word_count();
+         ++word) {
+      if (const Index gap = window.marks().gap_in(word); gap >= 0)
+        table.strays->at(i)[left_unwritten] = {window.first + gap};
+    }
+  }
 }
 
 }  // namespace

@@ -69,6 +69,43 @@ TEST_P(WrongDeclarations, AStrayReadThatOnlyTheDataInTheMiddleCausesIsCaught) {
               HasSubstr("read row 15000 of x"));
 }
 
+TEST_P(WrongDeclarations, AWriteOnlyElementThatIsSkippedInTheMiddleIsNamed) {
+  Streamed positives = kernel("if (x[i] > 0) y[i] = x[i];", with_halo("0"));
+  std::ranges::fill(x, 1);
+  positives(x, y, n);
+  EXPECT_EQ(y, x);
+  // The kernel is not rehearsed again, so even the first and the last element are news.
+  for (const int skipped : {0, 63, n / 2, n / 2 + 7, n - 1}) {
+    std::ranges::fill(x, 1);
+    x[skipped] = 0;
+    EXPECT_THAT(refusal([&] { positives(x, y, n); }),
+                HasSubstr("y is declared write-only, and the kernel leaves its element " +
+                          std::to_string(skipped) + " unwritten"));
+  }
+}
+
+TEST_P(WrongDeclarations, WritingOneElementTwiceDoesNotMakeUpForAnother) {
+  EXPECT_THAT(refusal_of("y[i == n / 2 ? i + 1 : i] = 1;", with_halo("0")),
+              HasSubstr("leaves its element 10000 unwritten"));
+  EXPECT_THAT(
+      refusal_of("if (i == n / 2) *(volatile short*)(y + i) = 1; else y[i] = 1;", with_halo("0")),
+      HasSubstr("leaves its element 10000 unwritten"));
+}
+
+TEST_P(WrongDeclarations, AWriteOnlyElementThatIsReadInTheMiddleIsNamed) {
+  for (const std::string read : {"y[i] += 1;", "atomicAdd(y + i, 1.0f);"}) {
+    EXPECT_THAT(refusal_of("if (i == n / 2) " + read + " else y[i] = x[i];", with_halo("0")),
+                HasSubstr("the kernel reads its element 10000 before it writes it"));
+  }
+}
+
+TEST_P(WrongDeclarations, AWriteOnlyArrayMayBeReadOnceItIsWritten) {
+  const std::string body = "volatile float* own = y + i; *own = 0; *own = *own + x[i];";
+  Streamed twice = kernel("if (i == n / 2) {" + body + "} else y[i] = x[i];", with_halo("0"));
+  twice(x, y, n);
+  EXPECT_EQ(y, x);
+}
+
 TEST_P(WrongDeclarations, AWriteOutsideTheSlabIsNamed) {
   EXPECT_THAT(refusal_of("y[n - 1 - i] = x[i];", with_halo("0")),
               HasSubstr("of y, which is outside their slab"));

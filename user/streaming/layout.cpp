@@ -144,7 +144,8 @@ std::vector<SlabCut> SlabLayout::cuts(Index rows_per_block) const {
   std::vector<SlabCut> all;
   all.reserve(arrays.size() + 1);
   for (const DeclaredArray& array : arrays)
-    all.push_back({rows_per_block * array.row_size, array.halo * array.row_size});
+    all.push_back(
+        {rows_per_block * array.row_size, array.halo * array.row_size, array.use == Use::write});
   all.push_back({1});
   return all;
 }

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "device/profiler_range.hpp"
+#include "runtime/core/guarded_matrix.hpp"
 #include "user/streaming/reduction.hpp"
 
 namespace tilewright {
@@ -175,16 +176,15 @@ Rehearsal::Contents Rehearsal::at_once() const {
   return outcome(resident, {.step = blocks_.count});
 }
 
-// A write-only output is not uploaded, so its slot is poisoned here. If the result then differs,
-// the kernel reads the output or leaves part of it unwritten, as a stencil may leave its border.
-// Two poison values are tried, because the array may happen to hold one of them.
+// A write-only output is not uploaded, so its slot is poisoned here. If the result then differs, or
+// the marks have gaps, the kernel reads the output or leaves part of it unwritten, as a stencil may
+// leave its border.
 void Rehearsal::find_unwritten_outputs(const Contents& resident) {
-  for (const unsigned char poison : {0xff, 0x01}) {
-    const Contents streamed =
-        outcome(arguments_, {.step = divide_up(blocks_.count, 3), .blank = poison});
-    for (int i = 0; i < std::ssize(streamed); ++i) {
-      if (layout_.arrays[i].use == Use::write && streamed[i] != resident[i]) kernel_.upload_too(i);
-    }
+  const Contents streamed = outcome(
+      arguments_, {.step = divide_up(blocks_.count, 3), .blank = GuardedMatrix::poison_byte});
+  for (int i = 0; i < std::ssize(streamed); ++i) {
+    if (layout_.arrays[i].use == Use::write && (kernel_.had_gaps(i) || streamed[i] != resident[i]))
+      kernel_.upload_too(i);
   }
 }
 

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <bit>
 
 #include "tilewright/error.hpp"
 #include "user/streaming/memory_access.hpp"
@@ -24,7 +25,9 @@ constexpr int sink_half = 256;
 
 constexpr const char* scratch_registers =
     ".reg .b64 %tw_at, %tw_window, %tw_first, %tw_size, %tw_data, %tw_reach, %tw_stray, %tw_sink;\n"
-    ".reg .b32 %tw_index, %tw_block, %tw_count; .reg .pred %tw_outside;\n";
+    ".reg .b64 %tw_marks, %tw_byte; .reg .b32 %tw_index, %tw_block, %tw_count, %tw_mask, "
+    "%tw_bits;\n"
+    ".reg .pred %tw_outside, %tw_marked;\n";
 
 /// Rewrites the body of one function.
 class Rewriter {
@@ -109,9 +112,12 @@ class Rewriter {
     const std::size_t plus = operand.find('+');
     emit("add.s64 %tw_at, {}, {};", base,
          plus == std::string::npos ? "0" : operand.substr(plus + 1, operand.size() - plus - 2));
-    load_window(provenance_.sole_parameter(base), access.writes);
+    const std::optional<std::size_t> known = provenance_.sole_parameter(base);
+    load_window(known, access.writes);
     find_reach(instruction, access);
     check_bounds(instruction, access);
+    if (known ? std::ranges::count(interface_.marked, *known + 1) > 0 : !interface_.marked.empty())
+      use_marks(instruction, access);
     translate(instruction, access);
   }
 
@@ -131,6 +137,7 @@ class Rewriter {
     load("u64", "%tw_first", from, start + offsetof(Window, first));
     load("u64", "%tw_size", from,
          start + (writes ? offsetof(Window, writable_bytes) : offsetof(Window, readable_bytes)));
+    load("u64", "%tw_marks", from, start + offsetof(Window, mark_words));
     load("u64", "%tw_data", from, start + offsetof(Window, data));
   }
 
@@ -173,10 +180,43 @@ class Rewriter {
     load("u64", "%tw_stray", table_, offsetof(SlabTable, strays));
     load("u32", "%tw_block", table_, offsetof(SlabTable, first_block));
     emit("mad.lo.u64 %tw_stray, %tw_window, {}, %tw_stray;", sizeof(Strays::value_type));
-    const std::size_t stray = access.writes ? sizeof(Stray) : 0;
+    const std::size_t stray = (access.writes ? write_outside : read_outside) * sizeof(Stray);
     emit("@%tw_outside st.global.u64 [%tw_stray+{}], %tw_at;", stray + offsetof(Stray, address));
     emit("@%tw_outside st.global.u32 [%tw_stray+{}], %tw_block;",
          stray + offsetof(Stray, first_block));
+  }
+
+  /// A store sets the marks of its bytes, and a load or an atomic must find them set. `wmma` and
+  /// `cp.async` are not followed that closely: their stores set none, and their loads find none.
+  void use_marks(const Instruction& instruction, const MemoryAccess& access) {
+    emit("selp.u64 %tw_marks, 0, %tw_marks, %tw_outside;");
+    if (instruction.guard.empty()) {
+      emit("setp.ne.u64 %tw_marked, %tw_marks, 0;");
+    } else {
+      emit("setp.ne.and.u64 %tw_marked, %tw_marks, 0, {};", instruction.guard);
+    }
+    if (instruction.is("wmma") && access.writes) return;
+    if (!instruction.is("wmma") && !instruction.is("cp")) {
+      find_marks(access.bytes);
+      if (instruction.is("st")) return emit("@%tw_marked red.global.or.b32 [%tw_marks], %tw_mask;");
+      emit("mov.b32 %tw_bits, 0;");
+      emit("@%tw_marked ld.relaxed.gpu.global.b32 %tw_bits, [%tw_marks];");
+      emit("and.b32 %tw_bits, %tw_bits, %tw_mask;");
+      emit("setp.ne.and.b32 %tw_marked, %tw_bits, %tw_mask, %tw_marked;");
+    }
+    emit("@%tw_marked st.global.u64 [%tw_stray+{}], %tw_at;",
+         read_unwritten * sizeof(Stray) + offsetof(Stray, address));
+  }
+
+  /// Points %tw_marks at the word for the access, and puts the access's bits into %tw_mask.
+  void find_marks(std::int64_t bytes) {
+    emit("and.b64 %tw_byte, %tw_data, {};", bytes_for_each_word - 1);
+    emit("add.s64 %tw_byte, %tw_byte, %tw_first;");
+    emit("cvt.u32.u64 %tw_bits, %tw_byte;");
+    emit("and.b32 %tw_bits, %tw_bits, {};", bytes_for_each_word - 1);
+    emit("shl.b32 %tw_mask, {}, %tw_bits;", (std::uint64_t{1} << bytes) - 1);
+    emit("shr.u64 %tw_byte, %tw_byte, {};", std::countr_zero(unsigned{bytes_for_each_word}));
+    emit("mad.lo.u64 %tw_marks, %tw_byte, {}, %tw_marks;", sizeof(unsigned));
   }
 
   // A stray access is redirected and not skipped, so that the thread still reaches its barriers.

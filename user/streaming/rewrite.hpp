@@ -14,6 +14,8 @@ struct SlabInterface {
   int axis = 0;  ///< Of the grid, from 0 for x.
   /// The positions of the parameters that are tagged pointers, for windows 1, 2 and so on.
   std::vector<std::size_t> windowed{};
+  /// The windows of write-only arrays, whose stores may have to set marks.
+  std::vector<std::size_t> marked{};
 };
 
 /// The kernel gets a SlabTable as its last parameter. Along the axis, `blockIdx` and `gridDim`

@@ -16,7 +16,6 @@ class WrongDeclaration : public InputError {
 /// One configuration of a user's kernel, as far as it must be compiled to bind its arrays.
 struct SlabCode {
   /// It compiles, and needs no GPU. Throws CompileError, or WrongDeclaration.
-
   SlabCode(const KernelFile& file, const Config& config, SlabLayout declared,
            const DeviceInfo& device);
 

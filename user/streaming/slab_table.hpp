@@ -10,6 +10,7 @@
 #include <cstdint>
 
 #include "runtime/core/arguments.hpp"
+#include "user/streaming/marks.cuh"
 
 namespace tilewright {
 
@@ -27,16 +28,31 @@ struct Window {
   std::int64_t readable_bytes = 0;
   std::int64_t writable_bytes = 0;
   std::byte* data = nullptr;
+  unsigned* mark_words = nullptr;  ///< Only for an array that was not uploaded. See marks.cuh.
+
+  WindowMarks marks() const {
+    const auto lead = reinterpret_cast<std::uintptr_t>(data) % bytes_for_each_word;
+    return {mark_words, static_cast<long long>(lead), writable_bytes};
+  }
 };
 
-/// An out-of-bounds access. The kernel records it here, and accesses a scratch buffer instead.
+/// How a slab can break its array's declaration.
+enum Fault : unsigned char {
+  read_outside,  ///< An access outside the window goes to a scratch buffer instead.
+  write_outside,
+  read_unwritten,  ///< These two are for an array that was not uploaded.
+  left_unwritten,
+  fault_count
+};
+
+/// The device's record of a fault.
 struct Stray {
-  std::uint64_t address = 0;  ///< As the kernel sees it, or 0 if there was none.
-  std::uint64_t first_block = 0;
+  std::uint64_t address = 0;      ///< As the kernel sees it, or 0 if there was none.
+  std::uint64_t first_block = 0;  ///< Of the slab, for an access outside the window.
 };
 
-/// For each window, a read and then a write.
-using Strays = std::array<std::array<Stray, 2>, argument_capacity>;
+/// By window, and then by Fault.
+using Strays = std::array<std::array<Stray, fault_count>, argument_capacity>;
 
 struct SlabTable {
   std::uint32_t first_block = 0;  ///< Along the axis that is split.

@@ -63,7 +63,7 @@ std::optional<std::string> explain_strays(const Strays& strays, const SlabCode& 
                                           const SlabPlan& plan, Index step) {
   for (const bool writes : {true, false}) {
     for (int i = 0; i < std::ssize(code.windows); ++i) {
-      const Stray& stray = strays.at(code.windows[i])[writes ? 1 : 0];
+      const Stray& stray = strays.at(code.windows[i])[writes ? write_outside : read_outside];
       if (code.windows[i] == 0 || stray.address == 0) continue;
       const DeclaredArray& array = code.layout.arrays[i];
       const Index rows_per_block =
@@ -76,8 +76,27 @@ std::optional<std::string> explain_strays(const Strays& strays, const SlabCode& 
                       {first * rows_per_block, blocks * rows_per_block}});
     }
   }
-  if (strays[0][0].address == 0 && strays[0][1].address == 0) return std::nullopt;
+  if (strays[0][read_outside].address == 0 && strays[0][write_outside].address == 0)
+    return std::nullopt;
   return "it uses an address that is in none of its arrays";
+}
+
+std::optional<std::string> explain_gaps(const Strays& strays, const SlabCode& code) {
+  for (const Fault fault : {read_unwritten, left_unwritten}) {
+    for (std::size_t i = 0; i < code.windows.size(); ++i) {
+      const std::uint64_t address = strays.at(code.windows[i])[fault].address;
+      if (address == 0) continue;
+      const DeclaredArray& array = code.layout.arrays[i];
+      const std::uint64_t element =
+          (address - tagged_pointer(code.windows[i])) / array.element_bytes;
+      return fmt::format(
+          "{} is declared write-only, and the kernel {} its element {} {}: declare it as read and "
+          "written, so that it is uploaded",
+          array.name, fault == read_unwritten ? "reads" : "leaves", element,
+          fault == read_unwritten ? "before it writes it" : "unwritten");
+    }
+  }
+  return std::nullopt;
 }
 
 }  // namespace tilewright

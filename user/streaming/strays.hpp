@@ -10,4 +10,7 @@ namespace tilewright {
 std::optional<std::string> explain_strays(const Strays& strays, const SlabCode& code,
                                           const SlabPlan& plan, Index step);
 
+/// The same for a write-only array that a slab did not write whole, or read too soon.
+std::optional<std::string> explain_gaps(const Strays& strays, const SlabCode& code);
+
 }  // namespace tilewright

@@ -127,7 +127,7 @@ Run StreamedCalls::run(std::span<const StreamArgument> arguments, const LoadedKe
   }
 
   const Stopwatch wall;
-  streamed_->run(call);
+  streamed_->run_over_old_contents(call);
   Run run = run_;
   run.seconds = wall.seconds();
   run.bottleneck = to_string(streamed_->loads().bottleneck());

@@ -10,8 +10,16 @@
 namespace tilewright {
 namespace {
 
-/// Thrown to end a run as soon as a slab has recorded an out-of-bounds access.
+/// Thrown to end a run as soon as a slab has recorded a fault.
 struct Strayed : std::exception {};
+
+/// Gives the window marks, all clear, in the room that its slot has after it.
+void add_marks(Window& window, Stream& stream) {
+  std::byte* const end = window.data + window.writable_bytes;
+  const std::size_t padding = -reinterpret_cast<std::uintptr_t>(end) % sizeof(unsigned);
+  window.mark_words = reinterpret_cast<unsigned*>(end + padding);
+  stream.fill(window.mark_words, 0, window.marks().word_count() * sizeof(unsigned));
+}
 
 }  // namespace
 
@@ -69,7 +77,9 @@ void StreamedKernel::run(const SlabArguments& arguments, const Trial& trial) {
   } catch (const Strayed&) {
     // It is explained below, now that no kernel is writing its record any more.
   }
-  if (const std::optional<std::string> fault = explain_strays(strays(), code_, plan_, trial.step))
+  std::optional<std::string> fault = explain_strays(strays(), code_, plan_, trial.step);
+  if (!fault && trial.refuses_gaps) fault = explain_gaps(strays(), code_);
+  if (fault)
     throw WrongDeclaration(fmt::format("{} cannot be streamed: {}", code_.source.name, *fault));
 }
 
@@ -77,10 +87,17 @@ Timeline StreamedKernel::trace(const SlabArguments& arguments) {
   return streamer_->trace(begin(arguments, {&kernel_, plan_.blocks_per_slab()}));
 }
 
+bool StreamedKernel::had_gaps(int array) const {
+  const auto& faults = strays().at(code_.windows.at(array));
+  return faults[read_unwritten].address != 0 || faults[left_unwritten].address != 0;
+}
+
 bool StreamedKernel::has_strayed() const {
   const auto is_set = [](Stray& stray) { return std::atomic_ref(stray.address).load() != 0; };
-  return std::any_of(strays().begin(), strays().begin() + 1 + std::ssize(code_.interface.windowed),
-                     [&](auto& pair) { return std::ranges::any_of(pair, is_set); });
+  const int kinds = trial_.refuses_gaps ? fault_count : read_unwritten;
+  return std::any_of(
+      strays().begin(), strays().begin() + 1 + std::ssize(code_.interface.windowed),
+      [&](auto& faults) { return std::any_of(faults.begin(), faults.begin() + kinds, is_set); });
 }
 
 void StreamedKernel::launch(const Arguments& tiles, Stream& stream) {
@@ -93,8 +110,8 @@ void StreamedKernel::launch(const Arguments& tiles, Stream& stream) {
     const ArrayArgument& tile = tiles[i];
     const DeclaredArray& array = code_.layout.arrays[i];
     // A slot still holds an earlier slab, which must not show where the kernel writes nothing.
-    if (tile.use == Use::write && !array.is_resident && tile.rows > 0)
-      stream.fill(tile.data, trial_.blank.value_or(array.blank), tile.bytes());
+    const bool is_blank = tile.use == Use::write && !array.is_resident && tile.rows > 0;
+    if (is_blank) stream.fill(tile.data, trial_.blank.value_or(array.blank), tile.bytes());
     pointers_[i] = reinterpret_cast<std::uintptr_t>(tile.data);
     if (code_.windows[i] == 0) continue;
 
@@ -103,9 +120,10 @@ void StreamedKernel::launch(const Arguments& tiles, Stream& stream) {
     pointers_[i] = tagged_pointer(code_.windows[i]) + (pointers_[i] - offset) % 256;
     const auto bytes =
         static_cast<std::int64_t>(trial_.closes_long_arrays && array.is_long() ? 0 : tile.bytes());
-    table_.windows.at(code_.windows[i]) = {
-        pointers_[i] + offset, i == trial_.unreadable_array ? 0 : bytes,
-        tile.is_written() ? bytes : 0, static_cast<std::byte*>(tile.data)};
+    Window& window = table_.windows.at(code_.windows[i]);
+    window = {pointers_[i] + offset, i == trial_.unreadable_array ? 0 : bytes,
+              tile.is_written() ? bytes : 0, static_cast<std::byte*>(tile.data)};
+    if (is_blank) add_marks(window, stream);
   }
   trial_.kernel->launch(stream, parameters_.data());
 }

@@ -23,13 +23,14 @@ class StreamedKernel {
   /// Each call loads the kernel with global variables of its own.
   using Loader = std::function<LoadedKernel(const SlabCode&)>;
 
-  /// How a run departs from the usual, for a rehearsal.
+  /// How a run departs from the usual, mostly for a rehearsal.
   struct Trial {
     const LoadedKernel* kernel = nullptr;
     Index step = 0;                        ///< The blocks of a slab.
     std::optional<unsigned char> blank{};  ///< For the slots of all write-only arrays.
     bool closes_long_arrays = false;       ///< So every access to one is a stray.
     int unreadable_array = -1;             ///< Every read of it is a stray.
+    bool refuses_gaps = false;  ///< It is an error if a write-only array should have been uploaded.
   };
 
   /// `config` has the streaming parameters too. `access` is by array. Throws OutOfMemory.
@@ -52,8 +53,16 @@ class StreamedKernel {
   Arguments arguments() const { return code_.layout.arguments(code_.blocks()); }
 
   /// Returns when all is done. Throws WrongDeclaration, and then the outputs are partly written.
+  /// A write-only array starts from its `blank`, whatever it held.
   void run(const SlabArguments& arguments) { run(arguments, {&kernel_, plan_.blocks_per_slab()}); }
+  /// The same for write-only arrays that may hold something else, which must not matter.
+  void run_over_old_contents(const SlabArguments& arguments) {
+    run(arguments, {.kernel = &kernel_, .step = plan_.blocks_per_slab(), .refuses_gaps = true});
+  }
   void run(const SlabArguments& arguments, const Trial& trial);
+  /// Whether the last run left part of a write-only array unwritten, or read a part before it had
+  /// written it.
+  bool had_gaps(int array) const;
   /// Records a timeline of the first steps. This overwrites part of the outputs.
   Timeline trace(const SlabArguments& arguments);
   const Loads& loads() const { return streamer_->loads(); }
