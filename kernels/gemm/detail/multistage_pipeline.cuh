@@ -76,8 +76,8 @@ class MultistagePipeline {
       a_.template fetch_piece<How == Fetch::aligned>(stage(free_stage_).a, step, pieces);
       b_.template fetch_piece<How == Fetch::aligned>(stage(free_stage_).b, step, pieces);
     } else if (unfetched_ > 0) {
-      a_.fetch(stage(free_stage_).a, unfetched_ < DEPTH ? unfetched_ : DEPTH);
-      b_.fetch(stage(free_stage_).b, unfetched_ < DEPTH ? unfetched_ : DEPTH);
+      a_.fetch(stage(free_stage_).a, unfetched_);
+      b_.fetch(stage(free_stage_).b, unfetched_);
     }
     if (step < pieces - 1) return;
     unfetched_ -= DEPTH;

@@ -36,9 +36,16 @@ class AsyncTileLoader {
   __device__ bool has_whole_width() const { return width_ == SharedTile::width; }
   __device__ bool is_aligned() const { return transposes || aligned_; }
 
-  /// Loads the next `depth` values of k. Beyond the edges the tile gets zeros, which add nothing.
-  __device__ __forceinline__ void fetch(SharedTile& tile, int depth) {
-    is_aligned() ? copy<aligned_unit, true>(tile, depth, 0, 1) : copy<1, true>(tile, depth, 0, 1);
+  /// Loads the next stage, of the `unfetched` values of k that are left. Beyond the edges the tile
+  /// gets zeros, which add nothing.
+  __device__ __forceinline__ void fetch(SharedTile& tile, int unfetched) {
+    const int depth = unfetched < DEPTH ? unfetched : DEPTH;
+    // compute-sanitizer counts a vector that is partly filled with zeros as read whole. In the last
+    // stage that may pass the operand's end.
+    const bool ends_in_a_vector =
+        unfetched <= DEPTH && (KMajor ? depth : width_) % aligned_unit != 0;
+    is_aligned() && !ends_in_a_vector ? copy<aligned_unit, true>(tile, depth, 0, 1)
+                                      : copy<1, true>(tile, depth, 0, 1);
     advance();
   }
 

@@ -39,6 +39,9 @@ void cp_async_wait() {
     const PendingCopy& copy = queue.copies[queue.first % queue.room];
     if (copy.group + Latest >= queue.groups) return;
     __builtin_memset(copy.to, 0, copy.bytes);
-    if (copy.valid > 0) __builtin_memcpy(copy.to, copy.from, copy.valid);
+    if (copy.valid == 0) continue;
+    // compute-sanitizer counts a partial copy as a read of its whole size, and so does this.
+    (void)static_cast<const volatile char*>(copy.from)[copy.bytes - 1];
+    __builtin_memcpy(copy.to, copy.from, copy.valid);
   }
 }
