@@ -142,7 +142,8 @@ void GpuKernel::launch(Stream& stream, const Dimensions& dimensions, void** argu
                           dimensions.shared_bytes));
 }
 
-void GpuKernel::launch_early(Stream& stream, const Geometry& geometry, void** arguments) const {
+void GpuKernel::launch_as_dependent(Stream& stream, const Geometry& geometry,
+                                    void** arguments) const {
   const Dimensions dimensions = {{geometry.blocks, 1, 1},
                                  {geometry.threads, 1, 1},
                                  static_cast<std::int64_t>(geometry.shared_bytes)};

@@ -41,7 +41,11 @@ class GpuKernel {
   void launch(Stream& stream, const Dimensions& dimensions, void** arguments) const;
   /// Programmatic dependent launch: from sm_90 up, the kernel may start before the stream's
   /// previous kernel has ended. It must then wait for that one itself, with `griddepcontrol.wait`.
-  void launch_early(Stream& stream, const Geometry& geometry, void** arguments) const;
+  template <class Argument>
+  void launch_early(Stream& stream, const Geometry& geometry, const Argument& argument) const {
+    void* arguments[] = {const_cast<Argument*>(&argument)};
+    if (geometry.blocks > 0) launch_as_dependent(stream, geometry, arguments);
+  }
 
   /// Throws an InputError that says why, if the dimensions exceed this kernel's limits.
   void require_launchable(const Dimensions& dimensions) const;
@@ -51,6 +55,7 @@ class GpuKernel {
   std::span<std::byte> variable(const std::string& name) const;
 
  private:
+  void launch_as_dependent(Stream& stream, const Geometry& geometry, void** arguments) const;
   void require_resident(const Dimensions& dimensions) const;
 
   std::string name_;

@@ -10,6 +10,7 @@
 // Tensor cores truncate when they accumulate, and that error would grow with k. So they accumulate
 // only a batch of a few values of k, the small terms first. The FMA units, which round to nearest,
 // add up eight batches at a time and then add that to the total.
+#include "kernels/gemm/detail/dependent_launch.cuh"
 #include "kernels/gemm/detail/hopper/fused_reduction.cuh"
 #include "kernels/gemm/detail/hopper/split_rule.cuh"
 #include "kernels/gemm/detail/hopper/warp_specialized.cuh"
@@ -109,8 +110,9 @@ struct Consumer {
 extern "C" __global__ void __cluster_dims__(CLUSTER, 1, 1) __launch_bounds__(threads, 1)
     gemm_split(const __grid_constant__ TmaParams mapped) {
   const GemmParams& params = mapped.params;
-  const tilewright::OperandSummary* const summaries = tilewright::SplitScratch(params).summaries;
-  if (!suits_fp16(summaries[0], summaries[1], params.a.cols)) return;
+  allow_dependent_launch();
+  wait_for_previous_kernel();
+  if (!takes_fp16(params)) return;
 
   // Longer batches are 6% faster but less accurate. They still beat the accuracy of cuBLAS once C
   // has so many tiles, and k is so long, that cuBLAS adds up long runs of terms.

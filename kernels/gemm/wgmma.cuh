@@ -10,11 +10,12 @@
 #include "kernels/gemm/detail/hopper/tma_epilogue.cuh"
 #include "kernels/gemm/detail/hopper/warp_specialized.cuh"
 
-/// The main loop. It calls `meanwhile(0)` to `meanwhile(Chores - 1)` while the tensor cores are
-/// busy, one in each of the first steps.
-template <int Chores, class Function>
+/// The main loop. The previous tile's epilogue overlaps it: `store_box(0)` to
+/// `store_box(Boxes - 1)` are called while the tensor cores are busy, one in each of the first
+/// steps.
+template <int Boxes, class Function>
 __device__ __forceinline__ void multiply(Accumulator<TILE_N>& acc, ConsumerPipeline& pipeline,
-                                         int warpgroup, int steps, const Function& meanwhile) {
+                                         int warpgroup, int steps, const Function& store_box) {
   fence_registers(acc);
 #pragma unroll 1
   for (int step = 0; step < steps; ++step) {
@@ -28,10 +29,10 @@ __device__ __forceinline__ void multiply(Accumulator<TILE_N>& acc, ConsumerPipel
     wgmma_wait<1>();
     if (step > 0) pipeline.release();
 
-    if (step >= Chores) continue;
+    if (step >= Boxes) continue;
 #pragma unroll
-    for (int chore = 0; chore < Chores; ++chore) {
-      if (step == min(chore, steps - 1)) meanwhile(chore);
+    for (int box = 0; box < Boxes; ++box) {
+      if (step == min(box, steps - 1)) store_box(box);
     }
   }
   wgmma_wait<0>();

@@ -200,6 +200,7 @@ TEST(GemmDefaults, AreTheTopRungThatTheGpuAndTheLimitAllow) {
   EXPECT_EQ(variant("f32/999x999x999/device", laptop_sm75()), "registers");
   EXPECT_EQ(variant("f32split/1999x1999x999/device", server_sm90()), "split");
   EXPECT_EQ(variant("f32split/999x999x999/device", server_sm90()), "widened");
+  EXPECT_EQ(variant("f32split/999x999x1999/device", server_sm90()), "split");
   EXPECT_EQ(variant("f32split/99999x99x999/device", server_sm90()), "widened");
   EXPECT_EQ(variant("f32split/999x999x999/device", laptop_sm86()), "pipelined");
   EXPECT_EQ(variant("f32/999x999x999/device", server_sm90()), "pipelined");

@@ -38,8 +38,9 @@ OperandSummary summarised(const std::function<double(Position)>& value, bool of_
   return worst;
 }
 
-bool suits(const std::function<double(Position)>& value, Index k = 1024) {
-  return suits_fp16(summarised(value, true, k), summarised(value, false, k), k);
+bool suits(const std::function<double(Position)>& value, Index k = 1024,
+           Index c_elements = small_c_elements) {
+  return suits_fp16(summarised(value, true, k), summarised(value, false, k), k, c_elements);
 }
 
 TEST(SplitRule, TakesOrdinaryDataAndRefusesTheRest) {
@@ -53,6 +54,14 @@ TEST(SplitRule, TakesNormalDataWithTheOutliersOfAVeryLargeMatrix) {
   // One in ten billion normal values lies beyond 6.5 standard deviations.
   for (const Index k : {512, 1024, 16384})
     EXPECT_TRUE(suits([](Position p) { return p.at == 0 ? 6.5 : p.normal(); }, k)) << k;
+}
+
+TEST(SplitRule, AllowsLowerPeaksOnASmallCWhereStrictArithmeticCutsK) {
+  const auto peaked = [](Position p) { return p.at == 0 ? 14.0 : 1.0; };
+  EXPECT_TRUE(suits(peaked, 8192));
+  EXPECT_FALSE(suits(peaked, 8192, small_c_elements / 8));
+  for (const SplitInput& input : split_inputs())
+    EXPECT_EQ(suits(input.value, 8192, small_c_elements / 8), input.suits_fp16) << input;
 }
 
 TEST(SplitRule, RefusesOneInfinityOrNanEvenBesideZeros) {

@@ -10,49 +10,13 @@
 namespace tilewright::test {
 namespace {
 
-constexpr Index m = 1500;
-constexpr Index n = 1403;
-constexpr Index k = 1027;
-
 Config split_config() { return {"split", {{"tile_m", 128}, {"tile_n", 128}, {"cluster", 2}}}; }
-
-/// The storage of A or B, in which k is contiguous or not.
-std::vector<float> operand(const SplitInput& input, bool of_a, bool k_major) {
-  const Index lines = of_a ? m : n;
-  std::vector<float> values(lines * k);
-#pragma omp parallel for
-  for (Index line = 0; line < lines; ++line) {
-    for (Index at = 0; at < k; ++at) {
-      values[k_major ? line * k + at : at * lines + line] =
-          static_cast<float>(input.value({of_a, line, at, k}));
-    }
-  }
-  return values;
-}
-
-/// The relative Frobenius error, after each row is scaled to the same norm so that all rows count.
-double error_of(const std::vector<float>& actual, const std::vector<double>& exact) {
-  double total = 0;
-#pragma omp parallel for reduction(+ : total)
-  for (Index row = 0; row < m; ++row) {
-    double errors = 0;
-    double values = 0;
-    for (Index i = row * n; i < (row + 1) * n; ++i) {
-      errors += (actual[i] - exact[i]) * (actual[i] - exact[i]);
-      values += exact[i] * exact[i];
-    }
-    if (errors != 0) total += errors / values;
-  }
-  return std::sqrt(total / m);
-}
-
-bool took_fp16(ResidentGemm<float>& split) {
-  const auto found = split.read<OperandSummary>(SplitScratch(split.params()).summaries, 2);
-  return suits_fp16(found[0], found[1], k);
-}
 
 class GpuSplit : public Gpu {
  protected:
+  explicit GpuSplit(Index rows = 1500, Index cols = 1403, Index depth = 1027)
+      : m(rows), n(cols), k(depth) {}
+
   void SetUp() override {
     Gpu::SetUp();
     if (IsSkipped()) return;
@@ -60,6 +24,42 @@ class GpuSplit : public Gpu {
     gpu_ = open_device(describe_device(0));
     strict_.emplace(*gpu_, "f32", Config{"cublas"}, shapes_);
     doubles_.emplace(*gpu_, "f64", Config{"cublas"}, shapes_);
+  }
+
+  /// The storage of A or B, in which k is contiguous or not.
+  std::vector<float> operand(const SplitInput& input, bool of_a, bool k_major) const {
+    const Index lines = of_a ? m : n;
+    std::vector<float> values(lines * k);
+#pragma omp parallel for
+    for (Index line = 0; line < lines; ++line) {
+      for (Index at = 0; at < k; ++at) {
+        values[k_major ? line * k + at : at * lines + line] =
+            static_cast<float>(input.value({of_a, line, at, k}));
+      }
+    }
+    return values;
+  }
+
+  /// The relative Frobenius error, after each row is scaled to the same norm so that all rows
+  /// count.
+  double error_of(const std::vector<float>& actual, const std::vector<double>& exact) const {
+    double total = 0;
+#pragma omp parallel for reduction(+ : total)
+    for (Index row = 0; row < m; ++row) {
+      double errors = 0;
+      double values = 0;
+      for (Index i = row * n; i < (row + 1) * n; ++i) {
+        errors += (actual[i] - exact[i]) * (actual[i] - exact[i]);
+        values += exact[i] * exact[i];
+      }
+      if (errors != 0) total += errors / values;
+    }
+    return std::sqrt(total / m);
+  }
+
+  bool took_fp16(ResidentGemm<float>& split) const {
+    const auto found = split.read<OperandSummary>(SplitScratch(split.params()).summaries, 2);
+    return suits_fp16(found[0], found[1], k, m * n);
   }
 
   /// Makes `a_` and `b_`, and multiplies them with cuBLAS as floats and as doubles.
@@ -76,6 +76,26 @@ class GpuSplit : public Gpu {
     strict_error_ = error_of(strict_->c(), exact_);
   }
 
+  // The graph is captured once, before there is any data. So the host cannot have made the
+  // decision, and a wait for the GPU would have failed the capture.
+  void expect_each_replay_to_decide_and_beat_cublas() {
+    ResidentGemm<float> split(*gpu_, "f32split", split_config(), shapes_);
+    const CudaGraph graph(split.stream().handle(), [&] { split.enqueue(); });
+    std::vector<SplitInput> inputs = split_inputs();
+    inputs.push_back(inputs.front());  // An earlier refusal must leave no trace.
+    for (const SplitInput& input : inputs) {
+      prepare(input);
+      split.write(gemm_a, a_);
+      split.write(gemm_b, b_);
+      graph.launch(split.stream().handle());
+      EXPECT_LE(error_of(split.c(), exact_), strict_error_) << input;
+      EXPECT_EQ(took_fp16(split), input.suits_fp16) << input;
+    }
+  }
+
+  const Index m;
+  const Index n;
+  const Index k;
   const GemmParams shapes_ = {dense(m, k), dense(k, n), dense(m, n)};
   std::unique_ptr<Device> gpu_;
   std::optional<ResidentGemm<float>> strict_;
@@ -86,21 +106,18 @@ class GpuSplit : public Gpu {
   double strict_error_ = 0;
 };
 
-// The graph is captured once, before there is any data. So the host cannot have made the decision,
-// and a wait for the GPU would have failed the capture.
 TEST_F(GpuSplit, DecidesAtEachReplayOfAGraphAndErrsNoMoreThanCublas) {
-  ResidentGemm<float> split(*gpu_, "f32split", split_config(), shapes_);
-  const CudaGraph graph(split.stream().handle(), [&] { split.enqueue(); });
-  std::vector<SplitInput> inputs = split_inputs();
-  inputs.push_back(inputs.front());  // An earlier refusal must leave no trace.
-  for (const SplitInput& input : inputs) {
-    prepare(input);
-    split.write(gemm_a, a_);
-    split.write(gemm_b, b_);
-    graph.launch(split.stream().handle());
-    EXPECT_LE(error_of(split.c(), exact_), strict_error_) << input;
-    EXPECT_EQ(took_fp16(split), input.suits_fp16) << input;
-  }
+  expect_each_replay_to_decide_and_beat_cublas();
+}
+
+/// About the least work that `split` takes on, where cuBLAS cuts k too.
+class GpuSplitOfASmallC : public GpuSplit {
+ protected:
+  GpuSplitOfASmallC() : GpuSplit(520, 450, 7300) {}
+};
+
+TEST_F(GpuSplitOfASmallC, DecidesAtEachReplayOfAGraphAndErrsNoMoreThanCublas) {
+  expect_each_replay_to_decide_and_beat_cublas();
 }
 
 TEST_F(GpuSplit, ScalesAndDecidesAlikeForTransposedOperands) {

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "kernels/gemm/detail/costs.hpp"
+#include "kernels/gemm/detail/hopper/split_rule.cuh"
 #include "kernels/gemm/detail/split_k.hpp"
 #include "kernels/gemm/detail/split_tail.hpp"
 #include "kernels/gemm/variants.hpp"
@@ -208,7 +209,9 @@ Variant widened_variant() {
   // Most other GPUs are slow on doubles.
   variant.least_capability = 90;
   variant.only_that_capability = true;
-  variant.applies = [](const GemmParams& x, int) { return k_fits(x) && is_small_or_thin(x.c); };
+  variant.applies = [](const GemmParams& x, int) {
+    return k_fits(x) && (is_thin(x.c) || elements(x.c) < small_c_elements);
+  };
   return variant;
 }
 

@@ -11,8 +11,6 @@ struct WorkTile {
   int slice;
   Index first_k;
   Index end_k;
-
-  __device__ int steps(int depth) const { return int((end_k - first_k + depth - 1) / depth); }
 };
 
 /// Enumerates the work tiles of a GEMM in the order in which blocks take them.

@@ -10,7 +10,7 @@ namespace {
 /// The wave model's times include what an empty launch takes, which all other estimates leave out.
 constexpr double empty_launch_seconds = 3.8e-6;
 /// `split` launches several small kernels around its GEMM.
-constexpr double split_launches_seconds = 20e-6;
+constexpr double split_launches_seconds = 12e-6;
 
 }  // namespace
 

@@ -2,6 +2,7 @@
 //
 // Without their signs, floats order like their bits, and a NaN lies above infinity. So an integer
 // maximum also finds every line that is not finite.
+#include "kernels/gemm/detail/dependent_launch.cuh"
 #include "kernels/gemm/detail/hopper/operand_patch.cuh"
 
 __device__ inline unsigned magnitude_bits(float value) {
@@ -31,5 +32,6 @@ __device__ __forceinline__ void visit(const Patch<false>& patch, const SplitOper
 }
 
 extern "C" __global__ void __launch_bounds__(threads) gemm_line_maxima(const GemmParams params) {
+  allow_dependent_launch();
   visit_patch(params, blockIdx.x);
 }

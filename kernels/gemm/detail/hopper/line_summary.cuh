@@ -1,5 +1,6 @@
 // The last step before `split`: it reduces the statistics of all lines to one summary of A and one
 // of B. From those, `split` and its fallback each find out which of them is to run.
+#include "kernels/gemm/detail/dependent_launch.cuh"
 #include "kernels/gemm/detail/hopper/split_rule.cuh"
 #include "kernels/gemm/detail/real.cuh"
 
@@ -11,6 +12,8 @@ __device__ inline void raise_to(unsigned& worst, unsigned own) {
 }
 
 extern "C" __global__ void __launch_bounds__(256) gemm_line_summary(const GemmParams params) {
+  allow_dependent_launch();
+  wait_for_previous_kernel();
   // Each block takes 256 lines, first of A and then of B. The lines past the end are zeros.
   const tilewright::SplitScratch scratch(params);
   const auto blocks_of_a = unsigned((params.c.rows + 255) / 256);

@@ -4,6 +4,7 @@
 //
 // The pass also tallies how each line's values compare with its largest. The tallies are integers,
 // so that the order of the atomic additions cannot change which path runs.
+#include "kernels/gemm/detail/dependent_launch.cuh"
 #include "kernels/gemm/detail/hopper/operand_patch.cuh"
 
 using tilewright::split_depth;
@@ -51,6 +52,7 @@ __device__ inline void split_pair(float first, float second, unsigned& heads, un
 __device__ __forceinline__ void visit(const Patch<true>& patch, const SplitOperand& operand) {
   const auto out = view<unsigned short>(operand.pieces);
   const Index col = 2 * patch.col - patch.col % split_depth;
+  wait_for_previous_kernel();
   const Line own = Line::of(operand.largest[patch.row + patch.lane]);
   unsigned own_tally = 0;
 #pragma unroll
@@ -71,6 +73,7 @@ __device__ __forceinline__ void visit(const Patch<true>& patch, const SplitOpera
 
 __device__ __forceinline__ void visit(const Patch<false>& patch, const SplitOperand& operand) {
   const auto out = view<unsigned short>(operand.pieces);
+  wait_for_previous_kernel();
   const Line left = Line::of(operand.largest[patch.col]);
   const Line right = Line::of(operand.largest[patch.col + 1]);
   unsigned tallies[2] = {};
@@ -88,6 +91,7 @@ __device__ __forceinline__ void visit(const Patch<false>& patch, const SplitOper
 }
 
 extern "C" __global__ void __launch_bounds__(threads) gemm_operand_split(const GemmParams params) {
+  allow_dependent_launch();
   // Going backwards starts with the patches that the first pass has left in the L2.
   visit_patch(params, gridDim.x - 1 - blockIdx.x);
 }

@@ -3,13 +3,14 @@
 //
 // It is launched after every `split`, and mostly has nothing to do. It is persistent so that only
 // one wave of blocks has to find that out.
+#include "kernels/gemm/detail/dependent_launch.cuh"
 #include "kernels/gemm/detail/double_warp.cuh"
 #include "kernels/gemm/detail/hopper/split_rule.cuh"
 
 extern "C" __global__ void __launch_bounds__(Warp::threads)
     gemm_split_fallback(const GemmParams params) {
-  const tilewright::OperandSummary* const summaries = tilewright::SplitScratch(params).summaries;
-  if (suits_fp16(summaries[0], summaries[1], params.a.cols)) return;
+  wait_for_previous_kernel();
+  if (takes_fp16(params)) return;
 
   const unsigned tiles = TileScheduler<TILE_M, TILE_N>(params).count();
   for (unsigned tile = blockIdx.x; tile < tiles; tile += gridDim.x) {

@@ -17,6 +17,15 @@ constexpr int least_exponent = scaled_exponent + 1;
 /// A value is small if the largest of its line is over this many times as large.
 constexpr int small_ratio = 32;
 
+/// A C with fewer elements leaves much of the GPU idle, unless k is cut.
+constexpr Index small_c_elements = Index{1280} * 1280;
+
+/// About how many terms a strict GEMM adds up in one run, which sets its error. It cuts k where C
+/// is small, and is then more accurate.
+TILEWRIGHT_BOTH_SIDES inline Index strict_run(Index k, Index c_elements) {
+  return c_elements < small_c_elements ? k * c_elements / small_c_elements : k;
+}
+
 /// The power of two that undoes the scale of a line, given the bits of its largest magnitude.
 TILEWRIGHT_BOTH_SIDES inline int unscaling_exponent(unsigned largest) {
   const int biased = static_cast<int>(largest >> float_fraction_bits);
@@ -40,17 +49,24 @@ TILEWRIGHT_BOTH_SIDES inline bool is_in_range(const OperandSummary& a, const Ope
 /// where every element of C is a sum of many terms of similar size, and lose where a few terms
 /// decide it, as with a sparse or a diagonal matrix.
 TILEWRIGHT_BOTH_SIDES inline bool suits_fp16(const OperandSummary& a, const OperandSummary& b,
-                                             Index k) {
+                                             Index k, Index c_elements) {
   // However the small values of a row and a column line up, an eighth of their terms then have two
   // large factors. Beside those, the bits that tiny values lose in FP16 are under one rounding.
   const bool large_values_meet = 8 * (Index{a.small_count} + b.small_count) <= 7 * k;
-  // No term stands far above the rest. Strict arithmetic loses more as k grows, which leaves more
-  // room. Normally distributed values have peaks of up to 8.
-  const Index most_peak = k / 16 > 80 ? k / 16 : 80;
+  // No term stands far above the rest. Strict arithmetic loses more in a longer run, which leaves
+  // more room. Normally distributed values have peaks of up to 8.
+  const Index run = strict_run(k, c_elements);
+  const Index most_peak = run / 16 > 80 ? run / 16 : 80;
   const bool terms_are_even = Index{a.peak} * b.peak <= most_peak * peak_units * peak_units;
   // A shallow panel of host data could hold the few terms that decide a long sum.
   const bool has_many_terms = k >= 64;
   return is_in_range(a, b) && has_many_terms && large_values_meet && terms_are_even;
+}
+
+/// The same, from the summaries that the earlier kernels have left in scratch.
+TILEWRIGHT_BOTH_SIDES inline bool takes_fp16(const GemmParams& x) {
+  const OperandSummary* const summaries = SplitScratch(x).summaries;
+  return suits_fp16(summaries[0], summaries[1], x.a.cols, x.c.rows * x.c.cols);
 }
 
 /// The summary of one line that is not all zeros. A peak is capped so that it fits its 32 bits.

@@ -1,14 +1,20 @@
 // The host side of `split`. It enqueues the same kernels whatever the data, so it never waits for
-// the GPU, and a CUDA graph that has captured it decides anew at each replay.
+// the GPU, and a CUDA graph that has captured it decides anew at each replay. Each kernel after
+// the first is launched early, as dependent_launch.cuh explains.
 #include <algorithm>
 
 #include "kernels/gemm/detail/hopper/launch.hpp"
-#include "kernels/gemm/detail/hopper/split_scratch.cuh"
+#include "kernels/gemm/detail/hopper/split_rule.cuh"
 #include "kernels/gemm/detail/hopper/waves.hpp"
 #include "kernels/gemm/variants.hpp"
 
 namespace tilewright {
 namespace {
+
+void launch_early(const GpuKernel& kernel, Geometry geometry, const GemmParams& x,
+                  const DeviceInfo& /*device*/, Stream& stream) {
+  kernel.launch_early(stream, geometry, x);
+}
 
 /// A pass over all of A and B.
 Variant operand_pass(const std::string& name) {
@@ -23,15 +29,23 @@ Variant operand_pass(const std::string& name) {
           }};
 }
 
+Variant splitting_step() {
+  Variant step = operand_pass("operand_split");
+  step.launch = launch_early;
+  return step;
+}
+
 Variant summary_step() {
   return {.name = "line_summary",
           .summary = {},
           .file = "kernels/gemm/detail/hopper/line_summary.cuh",
           .parameters = {},
           .kernel = "gemm_line_summary",
-          .geometry = [](const Config&, const GemmParams& x, int) {
-            return Geometry{divide_up(x.c.rows, 256) + divide_up(x.c.cols, 256), 256};
-          }};
+          .geometry =
+              [](const Config&, const GemmParams& x, int) {
+                return Geometry{divide_up(x.c.rows, 256) + divide_up(x.c.cols, 256), 256};
+              },
+          .launch = launch_early};
 }
 
 Variant multiplying_step(const WaveShape& shape) {
@@ -39,14 +53,15 @@ Variant multiplying_step(const WaveShape& shape) {
   step.launch = [shape](const GpuKernel& kernel, Geometry geometry, const GemmParams& x,
                         const DeviceInfo& device, Stream& stream) {
     const SplitScratch scratch(x);
-    kernel.launch(stream, persistent(geometry, device),
-                  TmaParams{.a = tensor_map(scratch.a.pieces),
-                            .b = tensor_map(scratch.b.pieces),
-                            .c = {},
-                            .schedule = schedule_of(shape, x, device.processors),
-                            .params = x,
-                            .partial_sums = static_cast<std::byte*>(x.scratch.data) + scratch.bytes,
-                            .ready = fresh_flag_value()});
+    kernel.launch_early(
+        stream, persistent(geometry, device),
+        TmaParams{.a = tensor_map(scratch.a.pieces),
+                  .b = tensor_map(scratch.b.pieces),
+                  .c = {},
+                  .schedule = schedule_of(shape, x, device.processors),
+                  .params = x,
+                  .partial_sums = static_cast<std::byte*>(x.scratch.data) + scratch.bytes,
+                  .ready = fresh_flag_value()});
   };
   return step;
 }
@@ -63,16 +78,21 @@ Variant fallback_step() {
                    const DeviceInfo& device, Stream& stream) {
     constexpr Index resident_blocks = 2;
     geometry.blocks = std::min<Index>(geometry.blocks, resident_blocks * device.processors);
-    kernel.launch(stream, geometry, x);
+    kernel.launch_early(stream, geometry, x);
   };
   return step;
+}
+
+/// On a small C, split arithmetic is faster and more accurate than strict only if k is deep.
+bool applies(const GemmParams& x, int /*element_bytes*/) {
+  return fits_tma(x) && !is_thin(x.c) &&
+         (elements(x.c) >= small_c_elements || strict_run(x.a.cols, elements(x.c)) >= 1024);
 }
 
 Launch assemble_split(const Assembly& assembly) {
   return
       [find_maxima = assembly.load(operand_pass("line_maxima"), {}),
-       split = assembly.load(operand_pass("operand_split"), {}),
-       summarise = assembly.load(summary_step(), {}),
+       split = assembly.load(splitting_step(), {}), summarise = assembly.load(summary_step(), {}),
        multiply = assembly.load(multiplying_step(WaveShape::of(assembly.config)), assembly.config),
        fall_back = assembly.load(fallback_step(), fallback_config()),
        shape = WaveShape::of(assembly.config),
@@ -106,11 +126,11 @@ Variant split_variant() {
              // A thread keeps three sets of accumulators, which must fit its registers.
              return config["tile_m"] == 128 && config["tile_n"] == 128 && config["cluster"] <= 2;
            },
-       .applies = [](const GemmParams& x, int) { return fits_tma(x) && !is_small_or_thin(x.c); },
+       .applies = applies,
        .kernel = "gemm_split",
        .assemble = assemble_split});
-  for (const Variant& step : {operand_pass("line_maxima"), operand_pass("operand_split"),
-                              summary_step(), fallback_step()})
+  for (const Variant& step :
+       {operand_pass("line_maxima"), splitting_step(), summary_step(), fallback_step()})
     variant.other_files.push_back(step.file);
   variant.scratch = [](const Config& config, const GemmParams& x, int) {
     return ScratchNeed{static_cast<std::size_t>(SplitScratch(x).bytes),

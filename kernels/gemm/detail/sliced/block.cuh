@@ -4,7 +4,7 @@
 // large part of it. So the code that a short k runs through stays rolled.
 #pragma once
 
-#include "kernels/gemm/detail/sliced/dependent_launch.cuh"
+#include "kernels/gemm/detail/dependent_launch.cuh"
 #include "kernels/gemm/detail/sliced/operand.cuh"
 #include "kernels/gemm/detail/tile_scheduler.cuh"
 

@@ -10,6 +10,7 @@
 
 constexpr auto layout = tilewright::sliced_layout(TILE_M, TILE_N, ELEMENT_BYTES, TENSOR_CORES);
 constexpr int per_vector = 16 / ELEMENT_BYTES;
+constexpr int cache_line_bytes = 128;
 /// From this size on, an operand is marked evict-first. A smaller one may stay in the L2 for the
 /// next call.
 constexpr Index least_streamed_bytes = 32 << 20;
@@ -144,6 +145,9 @@ class Operand {
       const int valid = KMajor || row < depth ? count : 0;
       if (Unit > 1 && valid > 0 && from + Unit > end_) {
         copy_end(KMajor ? &tile.at(row, col) : &tile.at(col, row), from, valid);
+      } else if (Unit == per_vector && KMajor && stride_ * ELEMENT_BYTES < cache_line_bytes) {
+        // With a short k, the rows share their cache lines too.
+        cp_async_cached(&tile.at(row, col), from, valid * ELEMENT_BYTES);
       } else {
         copy_unit<Unit>(tile, row, col, from, valid * ELEMENT_BYTES);
       }

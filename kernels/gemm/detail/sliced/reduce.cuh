@@ -1,8 +1,8 @@
 // The split-K reduction of the sliced-K kernels. It adds up the blocks' partial sums, which are
 // stacked in `a`, in a fixed order, and runs the epilogue. It is launched early, and several lanes
 // share an element, because a small C may have hundreds of partial sums and few elements.
+#include "kernels/gemm/detail/dependent_launch.cuh"
 #include "kernels/gemm/detail/epilogue.cuh"
-#include "kernels/gemm/detail/sliced/dependent_launch.cuh"
 #include "kernels/gemm/detail/sliced/layout.cuh"
 
 extern "C" __global__ void __launch_bounds__(256) gemm_sliced_reduce(const GemmParams params) {
