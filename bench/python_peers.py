@@ -200,13 +200,18 @@ def launch():
     ours, raw = tw.Kernel(source, block=32, size="n"), cupy.RawKernel(source, "add")
     tensors, arrays = [*torch.zeros(2, 32, device="cuda")], [*cupy.zeros((2, 32), "f4")]
     scalars = np.int32(32), np.float32(2)
+    calls = {
+        "`tw.Kernel` on PyTorch's tensors": lambda: ours(32, 2.0, *tensors),
+        "`tw.Kernel` on CuPy's arrays": lambda: ours(32, 2.0, *arrays),
+        "`cupy.RawKernel`": lambda: raw((1,), (32,), (*scalars, *arrays)),
+    }
+    # They take turns, so that none pays alone for a cold launch queue or a busy host.
+    times = {name: [] for name in calls}
+    for _, (name, call) in itertools.product(range(20), calls.items()):
+        times[name] += [seconds(call) for _ in range(500)]
     table("A warm launch with four arguments", "On the host, µs")
-    for name, call in [
-        ("`tw.Kernel` on PyTorch's tensors", lambda: ours(32, 2.0, *tensors)),
-        ("`tw.Kernel` on CuPy's arrays", lambda: ours(32, 2.0, *arrays)),
-        ("`cupy.RawKernel`", lambda: raw((1,), (32,), (*scalars, *arrays))),
-    ]:
-        row(name, f"{1e6 * statistics.median(seconds(call) for _ in range(2000)):.1f}")
+    for name, samples in times.items():
+        row(name, f"{1e6 * statistics.median(samples):.1f}")
 
 
 def main():

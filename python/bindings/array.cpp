@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <nanobind/stl/vector.h>
 
+#include <array>
 #include <functional>
 #include <numeric>
 
@@ -14,6 +15,18 @@ namespace {
 // These are never released, because they must outlast every call.
 nb::handle libraries;
 nb::handle array_types;
+
+constexpr const char* exchange_api_name = "dlpack_exchange_api";
+
+/// DLPack's table of C functions, which spares an array the making and freeing of a capsule.
+struct ExchangeApi {
+  std::uint32_t major_version;
+  std::uint32_t minor_version;
+  const ExchangeApi* older;
+  std::array<void*, 3> unused_functions;
+  /// It may be null. What it writes is valid only until Python runs again.
+  int (*describe)(PyObject* array, nb::dlpack::dltensor* tensor);
+};
 
 char kind_of(const nb::dlpack::dtype& type) {
   using Code = nb::dlpack::dtype_code;
@@ -65,8 +78,13 @@ Array::Array(nb::handle object) : library(libraries[object.type()]), owner_(nb::
   static const nb::handle describe = PyUnicode_InternFromString("describe");
   static const nb::handle is_mutable = PyUnicode_InternFromString("is_mutable");
   const nb::object exported = library.attr(describe)(object);
-  nb::isinstance<nb::tuple>(exported) ? read_description(nb::borrow<nb::tuple>(exported))
-                                      : read_capsule(exported);
+  if (nb::isinstance<nb::tuple>(exported)) {
+    read_description(nb::borrow<nb::tuple>(exported));
+  } else if (PyCapsule_IsValid(exported.ptr(), exchange_api_name) != 0) {
+    read_through_exchange_api(exported);
+  } else {
+    read_capsule(exported);
+  }
   writable = writable && library.attr(is_mutable).is(Py_True);
 }
 
@@ -79,15 +97,36 @@ void Array::read_capsule(nb::handle capsule) {
   } else if (!nb::try_cast(capsule, tensor_, false)) {
     throw nb::type_error("an array's __dlpack__ gave no DLPack capsule");
   }
-  const nb::dlpack::dtype type = tensor_.dtype();
+  read_tensor({.data = const_cast<void*>(tensor_.data()),
+               .device = {tensor_.device_type(), tensor_.device_id()},
+               .ndim = static_cast<std::int32_t>(tensor_.ndim()),
+               .dtype = tensor_.dtype(),
+               .shape = const_cast<std::int64_t*>(tensor_.shape_ptr()),
+               .strides = const_cast<std::int64_t*>(tensor_.stride_ptr())});
+}
+
+void Array::read_through_exchange_api(nb::handle capsule) {
+  const auto* api =
+      static_cast<ExchangeApi*>(PyCapsule_GetPointer(capsule.ptr(), exchange_api_name));
+  while (api != nullptr && api->major_version != 1) api = api->older;
+  if (api == nullptr || api->describe == nullptr)
+    throw InputError("an array's library does not offer version 1 of DLPack's exchange API");
+  nb::dlpack::dltensor tensor;
+  if (api->describe(owner_.ptr(), &tensor) != 0) throw nb::python_error();
+  read_tensor(tensor);
+  writable = true;
+}
+
+void Array::read_tensor(const nb::dlpack::dltensor& tensor) {
+  const nb::dlpack::dtype type = tensor.dtype;
   if (type.bits * type.lanes % 8 != 0)
     throw InputError("an array's elements must be whole bytes: view it as uint8");
-  data = const_cast<void*>(tensor_.data());
+  data = static_cast<std::byte*>(tensor.data) + tensor.byte_offset;
   element_bytes = type.bits * type.lanes / 8;
   kind = type.lanes == 1 ? kind_of(type) : '?';
-  gpu = gpu_of(tensor_.device_type(), tensor_.device_id());
-  shape.assign(tensor_.shape_ptr(), tensor_.shape_ptr() + tensor_.ndim());
-  strides.assign(tensor_.stride_ptr(), tensor_.stride_ptr() + tensor_.ndim());
+  gpu = gpu_of(tensor.device.device_type, tensor.device.device_id);
+  shape.assign(tensor.shape, tensor.shape + tensor.ndim);
+  strides.assign(tensor.strides, tensor.strides + tensor.ndim);
   for (std::int64_t& stride : strides) stride *= element_bytes;
 }
 

@@ -37,6 +37,8 @@ struct Array {
 
  private:
   void read_capsule(nb::handle capsule);
+  void read_through_exchange_api(nb::handle capsule);
+  void read_tensor(const nb::dlpack::dltensor& tensor);
   void read_description(const nb::tuple& description);
 
   nb::object owner_;

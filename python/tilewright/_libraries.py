@@ -39,7 +39,7 @@ class Library:
     is_mutable = True
 
     def describe(self, array: Any) -> object:
-        """A DLPack capsule, or the tuple that `_core.Array` reads in its place."""
+        """A DLPack capsule, DLPack's exchange API, or a tuple that `_core.Array` reads."""
         try:
             return array.__dlpack__(max_version=(1, 0))  # From 1.0 it tells what is read-only.
         except TypeError:
@@ -110,11 +110,13 @@ class PyTorch(Library):
     def __init__(self, torch: Any) -> None:
         self._torch = torch
         self._to_dlpack = torch.utils.dlpack.to_dlpack
+        # Quicker still, but only recent versions have it.
+        self._exchange_api = getattr(torch.Tensor, "__dlpack_c_exchange_api__", None)
 
     def describe(self, array: Any) -> object:
         if array.is_conj() or array.is_neg():  # DLPack cannot describe these lazy views.
             raise InputError("a tensor is a lazy view: pass its resolve_conj().resolve_neg()")
-        return self._to_dlpack(array)
+        return self._exchange_api or self._to_dlpack(array)
 
     def current_stream(self, gpu: int) -> int | None:
         stream: int = self._torch._C._cuda_getCurrentRawStream(gpu)
