@@ -24,7 +24,7 @@ std::size_t agree_on_host_limit(const FileOptions& options) {
       available_host_bytes() / options.communicator->position().local_size;
   std::size_t limit = options.host_limit.value_or(available / 4);
   if (limit < least_host_limit) {
-    throw InputError(fmt::format("the host memory limit is too small: the least is {}",
+    throw InputError(fmt::format("the host memory limit is too small: no job runs in under {}",
                                  exact_bytes(least_host_limit)));
   }
   // Linux overcommits memory and then kills the job, so the limit is cut to what is available.

@@ -112,7 +112,12 @@ void Array::read_through_exchange_api(nb::handle capsule) {
   if (api == nullptr || api->describe == nullptr)
     throw InputError("an array's library does not offer version 1 of DLPack's exchange API");
   nb::dlpack::dltensor tensor;
-  if (api->describe(owner_.ptr(), &tensor) != 0) throw nb::python_error();
+  if (api->describe(owner_.ptr(), &tensor) != 0) {
+    const nb::python_error error;
+    const std::string why =
+        nb::str(error.value()).c_str();  // A backtrace may follow its first line.
+    throw InputError("DLPack cannot describe an array: " + why.substr(0, why.find('\n')));
+  }
   read_tensor(tensor);
   writable = true;
 }

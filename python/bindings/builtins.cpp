@@ -28,13 +28,14 @@ void permute(Context& context, const Array& in, const Array& out, std::vector<in
   const auto in_units = [&](const Array& array) {
     TensorView<void> view = {array.data, array.shape, array.strides};
     for (std::int64_t& stride : view.strides) stride /= unit;
+    if (unit == array.element_bytes && !view.shape.empty()) return view;
     view.shape.push_back(array.element_bytes / unit);
     view.strides.push_back(1);
     return view;
   };
   const TensorView<void> from = in_units(in);
   const TensorView<void> to = in_units(out);
-  axes.push_back(static_cast<int>(axes.size()));
+  if (from.shape.size() > in.shape.size()) axes.push_back(static_cast<int>(axes.size()));
   run_on({&in, &out}, [&](OptionalStream stream) {
     detail::permute(context, {from.data, from.shape, from.strides}, {to.data, to.shape, to.strides},
                     axes, unit, {stream});

@@ -88,6 +88,7 @@ void bind_array(nb::module_& module) {
       .def_prop_ro("address",
                    [](const Array& array) { return reinterpret_cast<std::uintptr_t>(array.data); })
       .def_prop_ro("shape", [](const Array& array) { return nb::tuple(nb::cast(array.shape)); })
+      .def_prop_ro("strides", [](const Array& array) { return nb::tuple(nb::cast(array.strides)); })
       .def_prop_ro("is_dense", &Array::is_dense)
       .def_ro("element_bytes", &Array::element_bytes)
       .def_ro("kind", &Array::kind)

@@ -65,6 +65,10 @@ class Library:
         own = like.dtype if dtype is None else getattr(space, dtype.name)
         return space.empty(shape, dtype=own, device=like.device)
 
+    def has_allocated(self, array: Any) -> bool:
+        """Whether the array's memory is known to be the library's own, and so maps no file."""
+        return False
+
     def for_reading(self, array: Any) -> Any:
         """The array as an input of a built-in operation."""
         return array
@@ -83,6 +87,11 @@ class NumPy(Library):
 
     def empty(self, like: Any, shape: tuple[int, ...], dtype: np.dtype[Any] | None) -> Any:
         return np.empty(shape, like.dtype if dtype is None else dtype)
+
+    def has_allocated(self, array: Any) -> bool:
+        while isinstance(array.base, np.ndarray):
+            array = array.base
+        return bool(array.flags.owndata)
 
 
 class CuPy(Library):
@@ -115,12 +124,31 @@ class PyTorch(Library):
 
     def describe(self, array: Any) -> object:
         if array.is_conj() or array.is_neg():  # DLPack cannot describe these lazy views.
-            raise InputError("a tensor is a lazy view: pass its resolve_conj().resolve_neg()")
+            raise InputError("a tensor is a lazy view, from conj(): give an ordinary tensor")
+        try:
+            # Without storage, the address is only the view's offset from null.
+            has_memory = array.data_ptr() != array.storage_offset() * array.itemsize
+        except RuntimeError:
+            has_memory = False
+        if not has_memory and array.numel() > 0:
+            raise InputError(
+                f"a {type(array).__name__} has no plain memory of its own: it may be sparse, "
+                "a meta tensor or a wrapper, or its storage was freed"
+            )
         return self._exchange_api or self._to_dlpack(array)
 
     def current_stream(self, gpu: int) -> int | None:
         stream: int = self._torch._C._cuda_getCurrentRawStream(gpu)
         return stream
+
+    def dtype(self, array: Any, memory: _core.Array) -> np.dtype[Any]:
+        # Several 8-bit floats have no letter, and must still be told apart.
+        narrow = getattr(ml_dtypes, str(array.dtype).removeprefix("torch."), None)
+        return super().dtype(array, memory) if narrow is None else np.dtype(narrow)
+
+    def has_allocated(self, array: Any) -> bool:
+        storage = array.untyped_storage()
+        return bool(storage.resizable() and not storage.is_shared())
 
     def empty(self, like: Any, shape: tuple[int, ...], dtype: np.dtype[Any] | None) -> Any:
         own = like.dtype if dtype is None else getattr(self._torch, dtype.name, None)
@@ -129,20 +157,25 @@ class PyTorch(Library):
         return self._torch.empty(shape, dtype=own, device=like.device)
 
     def for_reading(self, array: Any) -> Any:
-        self._require_no_gradient(array)
+        self._require_unwatched(array)
         return array.resolve_conj().resolve_neg()
 
     def before_writing(self, array: Any) -> None:
-        self._require_no_gradient(array)
+        self._require_unwatched(array)
         # So that autograd notices if a tensor which it has saved is overwritten.
         self._torch.autograd.graph.increment_version(array)
 
-    def _require_no_gradient(self, array: Any) -> None:
+    def _require_unwatched(self, array: Any) -> None:
+        """Autograd and the tracer would miss the call, and give wrong results later."""
         if array.requires_grad and self._torch.is_grad_enabled():
             raise InputError(
                 "a tensor requires a gradient, and autograd cannot follow this call: "
                 "pass its detach(), or use torch.no_grad()"
             )
+        if self._torch.autograd.forward_ad.unpack_dual(array).tangent is not None:
+            raise InputError("a tensor has a tangent, which this call would lose: pass its primal")
+        if self._torch.jit.is_tracing():
+            raise InputError("torch.jit.trace cannot record this call: make it outside the trace")
 
 
 class Jax(Library):

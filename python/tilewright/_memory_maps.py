@@ -2,44 +2,57 @@
 
 from __future__ import annotations
 
-import contextlib
-import os
+import bisect
+from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
+from . import _core
 from ._errors import InputError
 from ._operands import Operand
 
 
 class _Mapped(NamedTuple):
     path: str
+    identity: tuple[str, str]  # The file's device and inode.
+    is_shared: bool  # Whether a write reaches the file.
     origin: int  # The address at which the file's first byte would lie.
     first: int  # These two are offsets in the file.
     end: int
 
 
-def _mapped(operand: Operand) -> _Mapped | None:
-    whole, owner = None, operand.array
-    while isinstance(owner, np.ndarray):
-        whole, owner = owner, owner.base
-    if not isinstance(whole, np.memmap) or whole.filename is None or operand.array.size == 0:
+def _may_be_mapped(operand: Operand) -> bool:
+    on_host = operand.memory.gpu == _core.CPU and 0 not in operand.shape
+    return on_host and not operand.library.has_allocated(operand.array)
+
+
+def _mapped(operand: Operand, maps: list[str]) -> _Mapped | None:
+    """`maps` has the lines of /proc/self/maps, which are in order of address."""
+    memory = operand.memory
+    spans = [(side - 1) * step for side, step in zip(memory.shape, memory.strides, strict=True)]
+    lowest = memory.address + sum(span for span in spans if span < 0)
+    after = bisect.bisect(maps, lowest, key=lambda line: int(line.partition("-")[0], 16))
+    addresses, mode, offset, device, inode, *name = maps[after - 1].split(maxsplit=5)
+    start, end = (int(one, 16) for one in addresses.split("-"))
+    path = "".join(name)
+    # Pinned memory may be mapped from a device, whose offsets mean nothing.
+    if not start <= lowest < end or inode == "0" or path.startswith("/dev/nvidia"):
         return None
-    view = operand.array
-    origin = whole.ctypes.data - whole.offset
-    spans = [(side - 1) * stride for side, stride in zip(view.shape, view.strides, strict=True)]
-    first = operand.memory.address - origin + sum(span for span in spans if span < 0)
-    return _Mapped(str(whole.filename), origin, first, first + sum(map(abs, spans)) + view.itemsize)
+    origin = start - int(offset, 16)
+    first = lowest - origin
+    reach = sum(map(abs, spans)) + memory.element_bytes
+    return _Mapped(path, (device, inode), mode.endswith("s"), origin, first, first + reach)
 
 
 def require_apart_in_files(out: Operand, *inputs: Operand) -> None:
     """Views of a single map are left to the library, which sees their addresses."""
-    written = _mapped(out)
-    if written is None:
+    suspects = list(filter(_may_be_mapped, inputs))
+    if not suspects or not _may_be_mapped(out):
         return
-    for read in filter(None, map(_mapped, inputs)):
-        if read.origin == written.origin or read.end <= written.first or written.end <= read.first:
-            continue
-        with contextlib.suppress(OSError):  # A file may have been removed since it was mapped.
-            if os.path.samefile(read.path, written.path):
-                raise InputError(f"out and an input both map {read.path}: write to another file")
+    maps = Path("/proc/self/maps").read_text(errors="replace").removesuffix("\n").split("\n")
+    written = _mapped(out, maps)
+    if written is None or not written.is_shared:
+        return
+    for read in filter(None, (_mapped(one, maps) for one in suspects)):
+        is_twin = read.identity == written.identity and read.origin != written.origin
+        if is_twin and read.first < written.end and written.first < read.end:
+            raise InputError(f"out and an input both map {read.path}: write to another file")

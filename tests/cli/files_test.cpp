@@ -91,7 +91,7 @@ TEST(FileSafety, AFailureLeavesEveryFileAsItWas) {
         {"transpose a.npy", "IN.npy OUT.npy"},
         {"transpose a.npy out.npy --in-place", "IN.npy OUT.npy"},
         {"transpose a.npy .", "regular file"},
-        {"transpose a.npy out.npy --host-memory-limit 1k", "the least is 64KiB"},
+        {"transpose a.npy out.npy --host-memory-limit 1k", "no job runs in under 64KiB"},
         {"transpose a.npy out.npy --device cpu --memory-limit 100", "the least that would work"},
         {"gemm a.npy a.npy out.npy", "inner sides"},
         {"gemm a.npy ints.npy out.npy", "float32 or float64"},

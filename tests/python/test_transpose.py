@@ -24,6 +24,19 @@ def test_two_maps_of_one_file_must_not_overlap(tmp_path, rng):
     assert np.array_equal(a, [values[0], values[0].T])
 
 
+def test_maps_of_one_file_are_found_in_any_array(tmp_path, torch):
+    values = np.arange(2500.0).reshape(50, 50)
+    values.tofile(tmp_path / "a")
+
+    def mapped(shared):
+        return torch.from_file(str(tmp_path / "a"), shared, 2500, dtype=torch.float64).view(50, 50)
+
+    with pytest.raises(tw.InputError, match="both map"):
+        tw.transpose(mapped(shared=True), out=mapped(shared=True))
+    # A private map's writes do not reach the file.
+    assert np.array_equal(tw.transpose(mapped(shared=True), out=mapped(shared=False)), values.T)
+
+
 def test_views_are_read_and_written_in_place(mutable_arrays, rng):
     values = rng.random((40, 50, 6), np.float32)
     whole = mutable_arrays.make(np.zeros((9, 60, 40), np.float32))
@@ -128,6 +141,31 @@ def test_a_gradient_of_torch_is_never_dropped_in_silence(torch):
         tw.transpose(a)
     with torch.no_grad():
         assert tw.transpose(a).shape == (3, 2)
+    forward = torch.autograd.forward_ad
+    with forward.dual_level(), pytest.raises(tw.InputError, match="tangent"):
+        tw.transpose(forward.make_dual(a.detach(), a.detach()))
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_trace_of_torch_never_leaves_the_call_out(torch):
+    with pytest.raises(tw.InputError, match="trace"):
+        torch.jit.trace(lambda a: tw.transpose(a), torch.ones(2, 3))
+
+
+def test_tensors_without_plain_memory_are_refused_in_one_line(torch):
+    freed = torch.ones(3, 4)[1:]
+    freed.untyped_storage().resize_(0)
+    bits = torch.empty(2, 2, dtype=torch.bits8)
+    for tensor in (freed, torch.ones(2, 2).to_sparse(), torch.empty(2, 2, device="meta"), bits):
+        with pytest.raises(tw.InputError, match=r"^[^\n]*(no plain memory|DLPack)[^\n]*$"):
+            tw.transpose(tensor)
+
+
+def test_the_8_bit_floats_of_torch_are_told_apart(torch):
+    a = torch.ones(2, 3).to(torch.float8_e4m3fnuz)
+    assert tw.transpose(a).dtype == a.dtype
+    with pytest.raises(tw.InputError, match="float8_e5m2fnuz"):
+        tw.transpose(a, out=torch.ones(3, 2).to(torch.float8_e5m2fnuz))
 
 
 SQUARE = np.ones((4, 4))
