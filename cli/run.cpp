@@ -20,8 +20,9 @@ void run_kernel(const RunFlags& flags, Communicator& communicator) {
   if (!flags.t1_file)
     throw InputError("run takes a T1 file: KERNEL.json --arg in=IN.npy --arg out=OUT.npy");
   FileJob job(flags.files.options(communicator));
-  const KernelWork& work = plan_kernel(
-      job, {*flags.t1_file, flags.arguments, flags.shape ? parse_shape(*flags.shape) : Shape()});
+  const KernelRequest request = {*flags.t1_file, flags.arguments,
+                                 flags.shape ? parse_shape(*flags.shape) : Shape()};
+  const KernelWork& work = plan_kernel(job, request);
   if (!flags.files.dry_run && !job.device().is_gpu()) {
     throw InputError(
         fmt::format("{} is CUDA code, so it needs an NVIDIA GPU: without one, use --dry-run",

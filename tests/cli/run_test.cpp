@@ -191,10 +191,9 @@ TEST_P(KernelOnFiles, ASumOf64BitsIsReportedExactly) {
       {"Name": "in", "Type": "float", "MemoryType": "Vector", "Size": "ProblemSize[0]", "Split": {}},
       {"Name": "total", "Type": "uint64", "MemoryType": "Vector", "Size": 1, "Reduce": "sum"}]}})");
   FileJob job({{GetParam(), 40 * kib}, 128 * kib});
-  const KernelWork& work = plan_kernel(job, {scratch() / "k.json",
-                                             {"in=" + (scratch() / "in.npy").string()},
-                                             {},
-                                             loaders_for(GetParam())});
+  const KernelRequest request = {
+      scratch() / "k.json", {"in=" + (scratch() / "in.npy").string()}, {}, loaders_for(GetParam())};
+  const KernelWork& work = plan_kernel(job, request);
   job.run([](double) {});
   EXPECT_EQ(std::get<std::uint64_t>(work.reductions().at("total").at(0)), 9223372036854775809U);
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+
 #include "user/streaming/ptx_module.hpp"
 
 namespace tilewright::ptx {
