@@ -148,7 +148,7 @@ TEST_P(TunePermute, StoresAWinnerForThoseAxesAlone) {
   json_of(tilewright("tune " + problem + "2,0,3,1 --max-evals 3 --json"));
   EXPECT_EQ(json_of(tilewright("best " + problem + "2,0,-1,1 --json"))["match"], "exact");
   EXPECT_EQ(json_of(tilewright("best " + problem + "3,2,1,0 --json"))["match"], "default");
-  EXPECT_THAT(shell("tilewright export --format csv").out, HasSubstr("\"12x15x16x20:2,0,3,1\""));
+  EXPECT_THAT(shell(tilewright("export --format csv")).out, HasSubstr("\"12x15x16x20:2,0,3,1\""));
 }
 
 TEST_P(TunePermute, ChecksHostDataUnderALimit) {

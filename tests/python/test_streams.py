@@ -82,7 +82,8 @@ class TestGpuStreams:
         if warm:
             chain(whole[:32, :32].contiguous(), add)
         graph = torch.cuda.CUDAGraph()
-        with torch.cuda.graph(graph):
+        # JAX polls its streams from a thread of its own, which would spoil a global capture.
+        with torch.cuda.graph(graph, capture_error_mode="thread_local"):
             c = chain(tw.transpose(whole[::2, ::2]), add)
             d = tw.gemm(whole[::2, ::2], whole[::2, ::2], math="split")
         del add
