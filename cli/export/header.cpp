@@ -40,6 +40,7 @@ std::string initialiser(const Entry& entry, const std::string& device, bool stal
                                                                      : 0.0),
                                      string_literal(format_value(value))));
   }
+  if (parameters.empty()) parameters.emplace_back(R"({"", 0, 0, ""})");  // As in the fallback.
   const Dimensions launch = entry.dimensions.value_or(Dimensions{});
   const std::string options =
       entry.kernel ? fmt::format("{}", fmt::join(entry.kernel->options, " ")) : "";
