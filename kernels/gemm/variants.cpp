@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <limits>
 
+#include "device/gpu_kernel.hpp"
 #include "kernels/gemm/detail/model.hpp"
 #include "kernels/gemm/detail/openblas.hpp"
 
@@ -167,6 +168,11 @@ Variant cpu_blas() {
 }
 
 }  // namespace
+
+void launch_early(const GpuKernel& kernel, Geometry geometry, const GemmParams& params,
+                  const DeviceInfo& /*device*/, Stream& stream) {
+  kernel.launch_early(stream, geometry, params);
+}
 
 std::vector<Variant> gemm_variants() {
   // cuBLAS stands first, so that it is never the default of a search.

@@ -28,6 +28,10 @@ Variant wgmma_variant();
 Variant split_variant();
 Variant cublas_variant();
 
+/// A `Variant::launch` for a kernel that waits for the one before it, as in dependent_launch.cuh.
+void launch_early(const GpuKernel& kernel, Geometry geometry, const GemmParams& params,
+                  const DeviceInfo& device, Stream& stream);
+
 /// Shortens the lists of a sliced variant's space to the values that could win on this problem.
 void keep_promising_tiles(Space& space, const GemmParams& params);
 

@@ -11,11 +11,6 @@
 namespace tilewright {
 namespace {
 
-void launch_early(const GpuKernel& kernel, Geometry geometry, const GemmParams& x,
-                  const DeviceInfo& /*device*/, Stream& stream) {
-  kernel.launch_early(stream, geometry, x);
-}
-
 /// A pass over all of A and B.
 Variant operand_pass(const std::string& name) {
   return {.name = name,

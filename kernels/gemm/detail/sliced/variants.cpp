@@ -99,19 +99,17 @@ double estimate(const Config& config, const GemmParams& params, std::string_view
 }
 
 Variant reduction_step() {
-  return {
-      .name = "sliced_reduce",
-      .summary = {},
-      .file = "kernels/gemm/detail/sliced/reduce.cuh",
-      .parameters = {},
-      .kernel = "gemm_sliced_reduce",
-      .geometry =
-          [](const Config&, const GemmParams& x, int) {
-            const int lanes = lanes_for_each_sum(static_cast<int>(x.a.rows / x.c.rows));
-            return Geometry{divide_up(elements(x.c) * lanes, reduce_threads), reduce_threads};
-          },
-      .launch = [](const GpuKernel& kernel, Geometry grid, const GemmParams& x, const DeviceInfo&,
-                   Stream& stream) { kernel.launch_early(stream, grid, x); }};
+  return {.name = "sliced_reduce",
+          .summary = {},
+          .file = "kernels/gemm/detail/sliced/reduce.cuh",
+          .parameters = {},
+          .kernel = "gemm_sliced_reduce",
+          .geometry =
+              [](const Config&, const GemmParams& x, int) {
+                const int lanes = lanes_for_each_sum(static_cast<int>(x.a.rows / x.c.rows));
+                return Geometry{divide_up(elements(x.c) * lanes, reduce_threads), reduce_threads};
+              },
+          .launch = launch_early};
 }
 
 template <Variant (*Self)()>
