@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import bisect
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from . import _core
 from ._errors import InputError
@@ -55,4 +55,13 @@ def require_apart_in_files(out: Operand, *inputs: Operand) -> None:
     for read in filter(None, (_mapped(one, maps) for one in suspects)):
         is_twin = read.identity == written.identity and read.origin != written.origin
         if is_twin and read.first < written.end and written.first < read.end:
-            raise InputError(f"out and an input both map {read.path}: write to another file")
+            raise InputError(
+                f"an output and another array both map {read.path}: write to another file"
+            )
+
+
+def require_arguments_apart(outputs: list[Any], inputs: list[Any]) -> None:
+    """The same for the arrays of a user's kernel."""
+    operands = [Operand(one) for one in outputs + inputs]
+    for out in operands[: len(outputs)]:
+        require_apart_in_files(out, *(one for one in operands if one is not out))

@@ -67,6 +67,13 @@ class TestGpuStreaming:
             kernel(np.load(tmp_path / "heat.npy", "r"), after, 703, 1501, memory_limit=limit)
             np.testing.assert_allclose(after, smoothed(heat), rtol=1e-6)
 
+    def test_two_maps_of_one_file_are_refused(self, heat, tmp_path):
+        np.save(tmp_path / "heat.npy", heat)
+        before, after = (np.load(tmp_path / "heat.npy", mode) for mode in ("r", "r+"))
+        with pytest.raises(tw.InputError, match="both map"):
+            stencil()(before, after, 703, 1501, memory_limit="1MiB")
+        assert np.array_equal(before, heat)
+
     def test_it_is_tuned_streamed(self, heat):
         kernel, after = stencil(), np.zeros_like(heat)
         result = kernel.tune(
