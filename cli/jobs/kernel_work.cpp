@@ -138,19 +138,7 @@ void KernelWork::rehearse(const Pass& pass, const std::vector<std::string>& cons
     }
     return with_the_rest(tiles, true);
   });
-  rehearsal.run(plan.blocks_per_slab());
-  for (int i = 0; i < std::ssize(arrays); ++i) {
-    // The rehearsal has found that the result depends on what this output starts with.
-    const bool start_matters = arrays[i].use != streamed_->code().layout.arrays[i].use;
-    const std::optional<std::filesystem::path> output = files(arrays[i].name).output;
-    if (std::error_code missing; !start_matters || !output || !exists(*output, missing) ||
-                                 !rehearsal.reads(i, plan.blocks_per_slab()))
-      continue;
-    throw WrongDeclaration(fmt::format(
-        "{0} reads {1}, which is WriteOnly, so the contents of {2} would be lost: give {1} the "
-        "AccessType ReadWrite, or remove that file to start from zeros",
-        kernel().name(), arrays[i].name, output->string()));
-  }
+  rehearsal.run(plan.blocks_per_slab(), Rehearsal::Outputs::blank);
   for (int i = 0; i < std::ssize(arrays) && job_.communicator().size() > 1; ++i) {
     if (arrays[i].reduce != Reduce::none)
       rehearsal.require_reduction(i, argument(arrays[i].name).type, plan.blocks_per_slab());
@@ -181,9 +169,24 @@ SlabArguments KernelWork::with_the_rest(Arguments tiles, bool fills_outputs) con
   return call;
 }
 
+/// A kernel that reads a write-only output was probably meant to update its file.
+void KernelWork::require_old_contents_unread() const {
+  for (int i = 0; i < std::ssize(code_.layout.arrays); ++i) {
+    if (!streamed_->had(read_unwritten, i)) continue;
+    const std::string& name = code_.layout.arrays[i].name;
+    const std::optional<std::filesystem::path> output = files(name).output;
+    if (std::error_code missing; !output || !exists(*output, missing)) continue;
+    throw WrongDeclaration(fmt::format(
+        "{0} reads {1}, which is WriteOnly, so the contents of {2} would be lost: give {1} the "
+        "AccessType ReadWrite, or remove that file to start from zeros",
+        kernel().name(), name, output->string()));
+  }
+}
+
 Run KernelWork::compute(const Arguments& tiles, detail::Runtime& runtime, Loads& loads) {
   const DeviceScope scope(runtime.device().info());
   streamed_->run(with_the_rest(tiles, false));
+  require_old_contents_unread();
   loads = streamed_->loads();
   Run run = detail::report(choice_, streamed_->plan().peak_bytes());
   run.bottleneck = to_string(loads.bottleneck());

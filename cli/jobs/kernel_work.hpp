@@ -41,6 +41,7 @@ class KernelWork final : public DeviceWork {
   std::span<std::byte> whole(int array) const;
   std::vector<std::string> set_constants(Device& device);
   void rehearse(const Pass& pass, const std::vector<std::string>& constants);
+  void require_old_contents_unread() const;
   SlabArguments with_the_rest(Arguments tiles, bool fills_outputs) const;
 
   RequestedKernel requested_;

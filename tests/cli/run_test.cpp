@@ -181,6 +181,26 @@ TEST_P(KernelOnFiles, AnOutputThatTheKernelReadsIsNeverOverwrittenUnread) {
   EXPECT_TRUE(load_npy("y.npy").data == bytes_in(in));
 }
 
+TEST_P(KernelOnFiles, NorIsOneThatItReadsOnlyHalfWay) {
+  const std::string write_only = R"("AccessType": "WriteOnly", )";
+  for (const std::string border : {"", "if (i == 0) return;"}) {
+    const auto t1_file =
+        kernel(border + "if (i == n / 2) y[i] += 1; else y[i] = 1;", "sum", write_only);
+    std::filesystem::remove(scratch() / "y.npy");
+    run(t1_file, {"in=in.npy", "y=y.npy"});
+    std::vector<float> from_zeros(in.size(), 1);
+    from_zeros[0] = border.empty() ? 1 : 0;
+    EXPECT_TRUE(load_npy("y.npy").data == bytes_in(from_zeros));
+
+    save_npy("y.npy", npy_dictionary("'<f4'", "(300, 170)"), bytes_in(in));
+    EXPECT_THAT(refusal([&] {
+                  run(t1_file, {"in=in.npy", "y=y.npy"});
+                }),
+                HasSubstr("k reads y, which is WriteOnly"));
+    EXPECT_TRUE(load_npy("y.npy").data == bytes_in(in));
+  }
+}
+
 TEST_P(KernelOnFiles, ASumOf64BitsIsReportedExactly) {
   replace_file(scratch() / "k.cu",
                "__global__ void k(const float* in, unsigned long long* total) {"

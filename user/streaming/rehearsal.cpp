@@ -46,15 +46,15 @@ Rehearsal::Rehearsal(StreamedKernel& kernel, std::vector<std::string> constants,
       constants_(std::move(constants)),
       fetch_(std::move(fetch)) {}
 
-void Rehearsal::run(Index most_blocks) {
+void Rehearsal::run(Index most_blocks, Outputs outputs) {
   const ProfilerRange range("rehearsal");
   const Range first = slab_at_the_start(most_blocks);
   const Range last = slab_at_the_end(most_blocks);
   select(first);
-  find_unwritten_outputs(at_once());
+  find_unwritten_outputs(at_once(), outputs);
   if (last.first == 0) return;
   select(last);
-  find_unwritten_outputs(at_once());
+  find_unwritten_outputs(at_once(), outputs);
   require_long_indices(first, last);
 }
 
@@ -81,10 +81,6 @@ void Rehearsal::require_long_indices(const Range& first, const Range& last) {
       "{} cannot be streamed: its last blocks do not touch {}, so its 32-bit indices cannot reach "
       "all {} elements: compute them in size_t or long long",
       kernel_.code().source.name, longest->name, longest->elements));
-}
-
-bool Rehearsal::reads(int array, Index most_blocks) {
-  return strays_in(slab_at_the_start(most_blocks), {.unreadable_array = array});
 }
 
 Range Rehearsal::slab_at_the_start(Index most_blocks) const {
@@ -179,11 +175,13 @@ Rehearsal::Contents Rehearsal::at_once() const {
 // A write-only output is not uploaded, so its slot is poisoned here. If the result then differs, or
 // the marks have gaps, the kernel reads the output or leaves part of it unwritten, as a stencil may
 // leave its border.
-void Rehearsal::find_unwritten_outputs(const Contents& resident) {
+void Rehearsal::find_unwritten_outputs(const Contents& resident, Outputs outputs) {
   const Contents streamed = outcome(
       arguments_, {.step = divide_up(blocks_.count, 3), .blank = GuardedMatrix::poison_byte});
+  if (outputs == Outputs::blank) return;  // An upload would bring what a slot starts with anyway.
   for (int i = 0; i < std::ssize(streamed); ++i) {
-    if (layout_.arrays[i].use == Use::write && (kernel_.had_gaps(i) || streamed[i] != resident[i]))
+    const bool has_gaps = kernel_.had(read_unwritten, i) || kernel_.had(left_unwritten, i);
+    if (layout_.arrays[i].use == Use::write && (has_gaps || streamed[i] != resident[i]))
       kernel_.upload_too(i);
   }
 }

@@ -16,11 +16,13 @@ class Rehearsal {
   /// `constants` names the variables that the caller has set.
   Rehearsal(StreamedKernel& kernel, std::vector<std::string> constants, Fetch fetch);
 
+  /// What the write-only arrays hold before the real run.
+  enum class Outputs : unsigned char { anything, blank };
+
   /// Tries the first and the last slab, of at most that many blocks. Throws WrongDeclaration. It
-  /// leaves the arrays as they were, and may tell the kernel to upload an output.
-  void run(Index most_blocks = std::numeric_limits<Index>::max());
-  /// Whether the first slab reads that split array.
-  bool reads(int array, Index most_blocks);
+  /// leaves the arrays as they were, and may tell the kernel to upload an output that is not blank.
+  void run(Index most_blocks = std::numeric_limits<Index>::max(),
+           Outputs outputs = Outputs::anything);
   /// For partial results that will be combined on the host: throws WrongDeclaration if that would
   /// not give what the kernel does.
   void require_reduction(int array, const NumberType& type, Index most_blocks);
@@ -37,7 +39,7 @@ class Rehearsal {
   void write(const Contents& contents) const;
   Contents outcome(const SlabArguments& arguments, StreamedKernel::Trial trial) const;
   Contents at_once() const;
-  void find_unwritten_outputs(const Contents& resident);
+  void find_unwritten_outputs(const Contents& resident, Outputs outputs);
   void require_long_indices(const Range& first, const Range& last);
   bool strays_in(const Range& blocks, StreamedKernel::Trial trial);
 

@@ -87,9 +87,8 @@ Timeline StreamedKernel::trace(const SlabArguments& arguments) {
   return streamer_->trace(begin(arguments, {&kernel_, plan_.blocks_per_slab()}));
 }
 
-bool StreamedKernel::had_gaps(int array) const {
-  const auto& faults = strays().at(code_.windows.at(array));
-  return faults[read_unwritten].address != 0 || faults[left_unwritten].address != 0;
+bool StreamedKernel::had(Fault fault, int array) const {
+  return strays().at(code_.windows.at(array))[fault].address != 0;
 }
 
 bool StreamedKernel::has_strayed() const {
@@ -121,8 +120,8 @@ void StreamedKernel::launch(const Arguments& tiles, Stream& stream) {
     const auto bytes =
         static_cast<std::int64_t>(trial_.closes_long_arrays && array.is_long() ? 0 : tile.bytes());
     Window& window = table_.windows.at(code_.windows[i]);
-    window = {pointers_[i] + offset, i == trial_.unreadable_array ? 0 : bytes,
-              tile.is_written() ? bytes : 0, static_cast<std::byte*>(tile.data)};
+    window = {pointers_[i] + offset, bytes, tile.is_written() ? bytes : 0,
+              static_cast<std::byte*>(tile.data)};
     if (is_blank) add_marks(window, stream);
   }
   trial_.kernel->launch(stream, parameters_.data());

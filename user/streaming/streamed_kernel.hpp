@@ -29,7 +29,6 @@ class StreamedKernel {
     Index step = 0;                        ///< The blocks of a slab.
     std::optional<unsigned char> blank{};  ///< For the slots of all write-only arrays.
     bool closes_long_arrays = false;       ///< So every access to one is a stray.
-    int unreadable_array = -1;             ///< Every read of it is a stray.
     bool refuses_gaps = false;  ///< It is an error if a write-only array should have been uploaded.
   };
 
@@ -60,9 +59,8 @@ class StreamedKernel {
     run(arguments, {.kernel = &kernel_, .step = plan_.blocks_per_slab(), .refuses_gaps = true});
   }
   void run(const SlabArguments& arguments, const Trial& trial);
-  /// Whether the last run left part of a write-only array unwritten, or read a part before it had
-  /// written it.
-  bool had_gaps(int array) const;
+  /// Whether the last run had that fault in that array.
+  bool had(Fault fault, int array) const;
   /// Records a timeline of the first steps. This overwrites part of the outputs.
   Timeline trace(const SlabArguments& arguments);
   const Loads& loads() const { return streamer_->loads(); }
