@@ -139,20 +139,19 @@ void exercise(const MatrixOperation& operation, std::string_view dtype, const Ex
 void run_in(const std::array<Place, 3>& places, Device& device, HostOperands& host,
             const std::function<void(const Operands&)>& run) {
   const auto stream = device.create_stream("test");
-  const auto move = [&](void* to, const void* from, std::size_t bytes) {
-    stream->copy({.to = to, .from = from, .row_bytes = bytes});
-    stream->synchronize();
-  };
   const auto placed = [&](const HostMatrix& matrix, Place place) {
     Memory memory = device.allocate(matrix.bytes.size(), place);
-    move(memory.get(), matrix.bytes.data(), matrix.bytes.size());
+    stream->copy(
+        {.to = memory.get(), .from = matrix.bytes.data(), .row_bytes = matrix.bytes.size()});
     return memory;
   };
   const Memory a = placed(host.a, places[0]);
   const Memory b = placed(host.b, places[1]);
   const Memory c = placed(host.c, places[2]);
+  stream->synchronize();
   run(host.over(a.get(), b.get(), c.get()));
-  move(host.c.bytes.data(), c.get(), host.c.bytes.size());
+  stream->copy({.to = host.c.bytes.data(), .from = c.get(), .row_bytes = host.c.bytes.size()});
+  stream->synchronize();
 }
 
 Problem VariantCase::problem() const {

@@ -1,5 +1,7 @@
 #include "kernels/transpose/variants.hpp"
 
+#include <map>
+
 #include "device/compiler.hpp"
 #include "kernels/exercise.hpp"
 #include "kernels/gemm/detail/ceiling.hpp"
@@ -110,13 +112,20 @@ TEST_P(Variants, AreExactOnAwkwardShapes) {
   if (!tested.variant->runs_on(device->info())) GTEST_SKIP() << "needs another kind of GPU";
   for (const Config& config : tested.covering_configs(device->info())) {
     SCOPED_TRACE(to_string(config));
+    // Each is loaded once, because compute-sanitizer instruments a kernel anew at every load.
+    std::map<std::pair<Shape, std::array<bool, 3>>, Executable> executables;
     exercise(tested, [&](HostOperands& host) {
       Problem problem = tested.problem();
       if (problem.streamed() || tested.variant->assembled_for_one_shape)
         problem.shape = tested.operation->shape_of(tested.arguments(host.in_place()));
       if (problem.streamed() && host.c.bytes.empty()) return;
-      Executable executable(*tested.operation, problem, config, *device,
-                            host.placement(Placement::of(problem.data, device->info()).access));
+      const Placement placement =
+          host.placement(Placement::of(problem.data, device->info()).access);
+      Executable& executable =
+          executables
+              .try_emplace({problem.shape, host.column_major}, *tested.operation, problem, config,
+                           *device, placement)
+              .first->second;
       run_in(problem.data, *device, host, [&](const Operands& x) {
         Arguments arguments = tested.arguments(x);
         const std::size_t bytes =
