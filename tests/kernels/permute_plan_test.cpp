@@ -124,6 +124,16 @@ TEST(PermuteTiling, SmallElementsGetATileThatKeepsTheThreadsBusyAndTheBanksApart
   }
 }
 
+// Both could have output rows of 250 bytes, or of 500 at the price of shorter input rows.
+TEST(PermuteTiling, OddRowsOfTheOutputGrowWhereATileLiesOnManyPages) {
+  const auto out_row_length = [](const char* text) {
+    return tile_for_gpu(permute_operation().params(completed(text)), {1, 512, 52 * kib, true})
+        .out_rows.length;
+  };
+  EXPECT_EQ(out_row_length("permute/u8/50x5x63x6353:3,2,1,0/device"), 250);
+  EXPECT_EQ(out_row_length("permute/u8/50x5x563x6353:3,2,1,0/device"), 500);
+}
+
 TEST(PermuteTiling, BandsTakeEachTileOnceAndKeepTheInputsNeighboursClose) {
   const KernelParams params =
       permute_operation().params(completed("permute/u8/3x200001x693:0,2,1/device"));

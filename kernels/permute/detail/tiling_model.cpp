@@ -1,6 +1,8 @@
 #include "kernels/permute/detail/tiling_model.hpp"
 
+#include <algorithm>
 #include <cmath>
+#include <span>
 
 #include "runtime/core/matrix.hpp"
 
@@ -40,11 +42,30 @@ double memory_time(const ModelledTiling& tile) {
          (segments - rows) * (29.4 * within_sector + 27.8 * within_word);
 }
 
+/// About how many of the GPU's 2 MiB pages the rows lie on.
+double pages_of(const TileRows& rows) {
+  constexpr double page_bytes = 2 << 20;
+  double pages = 1;
+  for (const TileAxis& axis : std::span(rows.across.axis, rows.across.count))
+    pages *= 1 + (axis.extent.value - 1) * std::min(1.0, std::abs(axis.stride) / page_bytes);
+  return pages;
+}
+
+/// Where a tile is spread over many pages, output rows that start within a word cost more again,
+/// the more and the shorter they are. This factor is fitted to 300 tiles of 100 shapes.
+double scattering(const ModelledTiling& tile) {
+  const double pages = pages_of(tile.tiling.in_rows) + pages_of(tile.tiling.out_rows);
+  if (tile.out_alignment >= 4 || pages <= 128) return 1;
+  const double rows = tile.tile_bytes / tile.out_row_bytes;
+  return 1 + 0.127 * rows / tile.out_row_bytes;
+}
+
 }  // namespace
 
 // The three overlap, so the sum of their fourth powers is a little more than the largest.
 double relative_time(const ModelledTiling& tile) {
-  return std::pow(std::pow(issue_time(tile), 4) + std::pow(shared_memory_time(tile), 4) +
+  return scattering(tile) *
+         std::pow(std::pow(issue_time(tile), 4) + std::pow(shared_memory_time(tile), 4) +
                       std::pow(memory_time(tile), 4),
                   0.25);
 }
