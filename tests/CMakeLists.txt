@@ -31,12 +31,19 @@ endfunction()
 
 # Tests that fill memory, or watch the GPU's memory, timing or other users, run alone. The rest
 # share it in a few queues, which take the longest and so have a cost that starts them first.
-string(JOIN : alone Gpu/Devices.* Gpu/Manual.* GpuCallables.* GpuEnergy.* GpuLibrary.* GpuMap.* GpuMemory.* GpuMpi.*
-  GpuPrograms.* GpuSolve.* GpuTimer.* GpuUserKernels.*)
+string(JOIN : alone Gpu/Devices.* GpuCallables.* GpuEnergy.* GpuLibrary.* GpuMap.* GpuMemory.* GpuMpi.*
+  GpuSolve.* GpuTimer.* GpuUserKernels.*)
 gpu_tests(${alone} RUN_SERIAL ON)
-gpu_tests(GpuLarge.* RESOURCE_LOCK gpu_large COST 100)
-gpu_tests(Gpu/Variants.* RESOURCE_LOCK gpu_variants COST 100)
-gpu_tests(*Gpu*.*-${alone}:GpuLarge.*:Gpu/Variants.* RESOURCE_LOCK gpu_others COST 100)
+set(queues
+  Gpu/Manual.*
+  GpuLarge.*:Gpu/Variants.*
+  GpuPrograms.*:GpuBench.*:Gpu/Library.*
+  Gpu/*Kernels.*:Gpu/Winners.*:Gpu/Pipelining.*:Gpu/User*:Gpu/StreamedTuning.*)
+foreach(queue IN LISTS queues)
+  gpu_tests(${queue} RESOURCE_LOCK ${queue} COST 100)
+endforeach()
+string(JOIN : placed ${alone} ${queues})
+gpu_tests(*Gpu*.*-${placed} RESOURCE_LOCK gpu_others COST 100)
 
 add_executable(tilewright-emulated-tests
   emulator/emulated_kernel.cpp
@@ -59,7 +66,7 @@ function(script_test name script)
   if(name MATCHES ^GpuSanitizer)
     set_tests_properties(${name} PROPERTIES LABELS gpu COST 100)
   elseif(name MATCHES ^Gpu)
-    set_tests_properties(${name} PROPERTIES LABELS gpu RUN_SERIAL ON)
+    set_tests_properties(${name} PROPERTIES LABELS gpu RESOURCE_LOCK gpu_scripts COST 100)
   endif()
 endfunction()
 
