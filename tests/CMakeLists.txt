@@ -36,7 +36,8 @@ string(JOIN : alone Gpu/Devices.* GpuCallables.* GpuEnergy.* GpuLibrary.* GpuMap
 gpu_tests(${alone} RUN_SERIAL ON)
 set(queues
   Gpu/Manual.*
-  GpuLarge.*:Gpu/Variants.*
+  GpuLarge.*
+  Gpu/Variants.*
   GpuPrograms.*:GpuBench.*:Gpu/Library.*
   Gpu/*Kernels.*:Gpu/Winners.*:Gpu/Pipelining.*:Gpu/User*:Gpu/StreamedTuning.*)
 foreach(queue IN LISTS queues)
