@@ -1,6 +1,7 @@
 """Fixtures. Where there is a GPU, calls on host arrays use it, and so test the streaming too."""
 
 import os
+import signal
 
 import numpy as np
 import pytest
@@ -8,6 +9,8 @@ import pytest
 import tilewright as tw
 
 os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"  # Or JAX takes most of the GPU's memory.
+# A shell script's background jobs start with SIGINT ignored, and a test of Ctrl-C would then hang.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_runtest_setup(item):

@@ -9,14 +9,6 @@ import pytest
 import tilewright as tw
 
 
-@pytest.fixture(autouse=True)
-def _ctrl_c_raises():
-    """A shell script starts its background jobs with SIGINT ignored."""
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
-    yield
-    signal.signal(signal.SIGINT, before)
-
-
 def interrupted_gemm(side, **options):
     """Gives what was written of the product. The thread can run only if the GIL is released."""
     a, out = np.ones((side, 4096), np.float32), np.zeros((side, side), np.float32)
