@@ -5,6 +5,7 @@ Usage: python bench/python_peers.py [transpose] [gemm] [stencil] [triton] [launc
 It needs a GPU and those three libraries. It leaves your store and your caches alone.
 """
 
+import ctypes
 import itertools
 import math
 import os
@@ -192,6 +193,18 @@ def triton():
         row(name, f"{wall:.1f}", evaluations, f"{winner_ms:.3f}", values)
 
 
+def driver_calls(function, scalars, arrays):
+    """`cuLaunchKernel` through ctypes, and the same call of a function that does next to nothing."""
+    values = [*map(np.array, scalars), *(np.array(array.data.ptr, "u8") for array in arrays)]
+    addresses = (ctypes.c_void_p * len(values))(*(value.ctypes.data for value in values))
+    addresses.keep_alive = values
+    arguments = ctypes.c_void_p(function), 1, 1, 1, 32, 1, 1, 0, None, addresses, None
+    start, idle = ctypes.CDLL("libcuda.so.1").cuLaunchKernel, ctypes.CDLL(None).pthread_self
+    if start(*arguments) != 0:
+        sys.exit("cuLaunchKernel failed")
+    return lambda: start(*arguments), lambda: idle(*arguments)
+
+
 def launch():
     import cupy
     import torch
@@ -205,13 +218,16 @@ def launch():
         "`tw.Kernel` on CuPy's arrays": lambda: ours(32, 2.0, *arrays),
         "`cupy.RawKernel`": lambda: raw((1,), (32,), (*scalars, *arrays)),
     }
+    calls["driver"], calls["ctypes"] = driver_calls(raw.kernel.ptr, scalars, arrays)
     # They take turns, so that none pays alone for a cold launch queue or a busy host.
     times = {name: [] for name in calls}
     for _, (name, call) in itertools.product(range(20), calls.items()):
         times[name] += [seconds(call) for _ in range(500)]
-    table("A warm launch with four arguments", "On the host, µs")
-    for name, samples in times.items():
-        row(name, f"{1e6 * statistics.median(samples):.1f}")
+    medians = {name: 1e6 * statistics.median(samples) for name, samples in times.items()}
+    bare = medians.pop("driver") - medians.pop("ctypes")
+    table("A warm launch with four arguments", "On the host, µs", "Over CUDA's own")
+    for name, median in {"`cuLaunchKernel` alone": bare, **medians}.items():
+        row(name, f"{median:.1f}", f"{median - bare:.1f}")
 
 
 def main():
