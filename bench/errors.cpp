@@ -16,6 +16,7 @@ struct Draw {
   std::uint64_t bits;
   bool of_a;
   Index k;
+  Index depth;  ///< The number of values of k.
 };
 
 struct Distribution {
@@ -35,12 +36,23 @@ float masked(Draw draw) {
   if (draw.k % 2 == 0) return draw.of_a ? either_sign(draw) * 1e6F : 0;
   return either_sign(draw) * (draw.of_a ? 1e-6F : 1);
 }
+/// Whole numbers whose totals just pass 2^24, so that strict sums over parts of k are exact.
+float whole(Draw draw) {
+  return std::floor(2 * fraction(draw) *
+                    std::sqrt(1.5F * 0x1p24F / static_cast<float>(draw.depth)));
+}
+/// The terms cancel as they are added, so that strict sums stay small and round little.
+float alternating(Draw draw) {
+  return (draw.of_a && draw.k % 2 == 1 ? -1.0F : 1.0F) * (1 + either_sign(draw) / 100);
+}
 
-constexpr std::array<Distribution, 5> distributions = {{{"signed", either_sign},
+constexpr std::array<Distribution, 7> distributions = {{{"signed", either_sign},
                                                         {"positive", fraction},
+                                                        {"whole", whole},
                                                         {"spread", spread},
                                                         {"subnormal", subnormal_times_huge},
-                                                        {"masked", masked}}};
+                                                        {"masked", masked},
+                                                        {"alternating", alternating}}};
 
 template <class Real>
 struct GemmBuffers {
@@ -56,7 +68,7 @@ struct GemmBuffers {
           const bool of_a = matrix == &a;
           reinterpret_cast<Real*>(part.data)[i] =
               distribution.value({random_bits(of_a ? 1 : 2, part.row * cols + part.col + i), of_a,
-                                  of_a ? part.col + i : part.row});
+                                  of_a ? part.col + i : part.row, a.matrix().cols});
         }
       });
     }

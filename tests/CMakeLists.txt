@@ -53,6 +53,7 @@ add_executable(tilewright-emulated-tests
   emulator/scheduler.cpp
   kernels/emulated_permute_test.cpp
   kernels/emulated_solve_test.cpp
+  kernels/emulated_spot_check_test.cpp
   kernels/emulated_test.cpp)
 list(JOIN CMAKE_CXX_COMPILER_LAUNCHER " " launcher)
 target_compile_definitions(tilewright-emulated-tests PRIVATE TILEWRIGHT_LAUNCHER="${launcher}")

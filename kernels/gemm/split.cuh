@@ -9,18 +9,15 @@
 //
 // Tensor cores truncate when they accumulate, and that error would grow with k. So they accumulate
 // only a batch of a few values of k, the small terms first. The FMA units, which round to nearest,
-// add up eight batches at a time and then add that to the total.
+// add up a group of eight batches, and then carry that into the total with no further loss.
 #include "kernels/gemm/detail/dependent_launch.cuh"
+#include "kernels/gemm/detail/hopper/compensated_sum.cuh"
 #include "kernels/gemm/detail/hopper/fused_reduction.cuh"
 #include "kernels/gemm/detail/hopper/split_rule.cuh"
 #include "kernels/gemm/detail/hopper/warp_specialized.cuh"
 
+using tilewright::batches_per_group;
 using TileAccumulator = Accumulator<TILE_N>;
-
-__device__ __forceinline__ void add_to(TileAccumulator& acc, const TileAccumulator& more) {
-#pragma unroll
-  for (int i = 0; i < TILE_N / 2; ++i) acc.at[i / 4][i % 4] += more.at[i / 4][i % 4];
-}
 
 __device__ inline float unscaling(unsigned largest) {
   const int exponent = tilewright::float_bias + tilewright::unscaling_exponent(largest);
@@ -48,7 +45,6 @@ template <int BatchStages>
 struct Consumer {
   static constexpr int depth = tilewright::split_depth;
   static constexpr int tail = k_steps / 2;  ///< The step of a box at which the tails start.
-  static constexpr int batches_at_a_time = 8;
 
   __device__ static int stages_for(const Task& task) {
     return steps_of(task, BatchStages * depth) * BatchStages;
@@ -58,25 +54,25 @@ struct Consumer {
                                              int warp) {
     ConsumerPipeline pipeline(storage);
     for_each_task(mapped, [&](const Task& task, Corner corner) {
-      TileAccumulator acc = {};
-      multiply(acc, pipeline, warp / 4, stages_for(task));
-      if (!reduce_slices(acc, task, mapped, warp)) return;
+      CompensatedSum sum(mapped.schedule.k);
+      multiply(sum, pipeline, warp / 4, stages_for(task));
+      if (!reduce_slices(sum.parts, task, mapped, warp)) return;
+      TileAccumulator acc = sum.rounded();
       unscale(acc, mapped.params, corner.row + warp * warp_rows, corner.col);
       acc.write(mapped.params, WorkTile{corner}, warp * warp_rows, 0);
     });
   }
 
-  __device__ __forceinline__ static void multiply(TileAccumulator& acc, ConsumerPipeline& pipeline,
+  __device__ __forceinline__ static void multiply(CompensatedSum& sum, ConsumerPipeline& pipeline,
                                                   int warpgroup, int stages) {
     TileAccumulator batch = {};
-    for (int left = stages / BatchStages; left > 0; left -= batches_at_a_time) {
-      TileAccumulator recent = {};
+    for (int left = stages / BatchStages; left > 0; left -= batches_per_group) {
 #pragma unroll 1
-      for (int i = min(left, batches_at_a_time); i > 0; --i) {
+      for (int i = min(left, batches_per_group); i > 0; --i) {
         multiply_batch(batch, pipeline, warpgroup);
-        add_to(recent, batch);
+        sum.add(batch);
       }
-      add_to(acc, recent);
+      sum.carry();
     }
   }
 
@@ -114,11 +110,9 @@ extern "C" __global__ void __cluster_dims__(CLUSTER, 1, 1) __launch_bounds__(thr
   wait_for_previous_kernel();
   if (!takes_fp16(params)) return;
 
-  // Longer batches are 6% faster but less accurate. They still beat the accuracy of cuBLAS once C
-  // has so many tiles, and k is so long, that cuBLAS adds up long runs of terms.
-  if (params.c.rows * params.c.cols < 3072 * 3072 || params.a.cols < 2048) {
-    run_warp_specialized<Consumer<1>>(mapped);
-  } else {
+  if (has_long_batches(params)) {
     run_warp_specialized<Consumer<2>>(mapped);
+  } else {
+    run_warp_specialized<Consumer<1>>(mapped);
   }
 }

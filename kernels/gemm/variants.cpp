@@ -134,19 +134,6 @@ Variant with_tma_model(Variant variant) {
   return variant;
 }
 
-/// From a k of 1,024, f32split on Hopper promises a smaller error than f32 sums have. The model
-/// then takes a variant with such sums only if no other fits. Below that, the fastest runs.
-Variant with_float_sums(Variant variant) {
-  variant.estimate = [estimate = variant.estimate](const Config& config, const GemmParams& params,
-                                                   std::string_view dtype,
-                                                   const DeviceInfo& device) {
-    const bool last_resort =
-        arithmetic_of(dtype) == Math::split && device.capability == 90 && params.a.cols >= 1024;
-    return estimate(config, params, dtype, device) * (last_resort ? 1000 : 1);
-  };
-  return variant;
-}
-
 Variant cpu_tiled() {
   return {.name = "cpu-tiled",
           .summary = "runs plain loops over tiles that stay in the cache",
@@ -181,10 +168,10 @@ std::vector<Variant> gemm_variants() {
           tiled(),
           dot(),
           registers(),
-          with_float_sums(sliced_variant()),
+          sliced_variant(),
           sliced_mma_variant(),
-          with_float_sums(pipelined_variant()),
-          with_float_sums(pipelined_tail_variant()),
+          pipelined_variant(),
+          pipelined_tail_variant(),
           dmma_variant(),
           dmma_tail_variant(),
           mma_variant(),

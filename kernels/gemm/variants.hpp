@@ -10,9 +10,6 @@ namespace tilewright {
 /// The size of the type that a GEMM accumulates in.
 constexpr int accumulator_bytes(int element_bytes) { return element_bytes == 8 ? 8 : 4; }
 
-/// Splitting the operands of f32split costs more than it gains on such a C.
-inline bool is_thin(const Matrix& c) { return c.rows <= 256 || c.cols <= 256; }
-
 std::vector<Variant> gemm_variants();
 std::vector<Variant> gemm_tile_variants();
 

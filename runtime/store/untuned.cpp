@@ -36,7 +36,6 @@ std::optional<Config> UntunedCall::fastest_by_model(const std::optional<Config>&
 
   const auto consider = [&](const Config& config, double factor) {
     const Variant& variant = operation.variant(config.variant);
-    if (!variant.estimate) return;
     // A tight limit leaves no room for the scratch that makes a variant faster.
     with_scratch.scratch = row_of_bytes(
         nullptr, variant.scratch_for(config, params, bytes).within(problem.memory_limit.value()));
@@ -46,10 +45,10 @@ std::optional<Config> UntunedCall::fastest_by_model(const std::optional<Config>&
     least_seconds = seconds;
     fastest = config;
   };
-  if (tuned) consider(*tuned, 1 - least_gain);
   for (const Space& space : spaces) {
     const Variant& variant = operation.variant(space.variant);
-    if (!variant.estimate) continue;
+    if (!variant.estimate || space.only_when_named) continue;
+    if (tuned && tuned->variant == space.variant) consider(*tuned, 1 - least_gain);
     for (const Config& config : contenders(variant, space, params, device)) consider(config, 1);
   }
   return fastest;

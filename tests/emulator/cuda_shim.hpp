@@ -45,6 +45,22 @@ T __ldcs(const T* address) {
 }
 
 template <class T>
+T __ldg(const T* address) {
+  return *address;
+}
+
+/// Only one fibre runs at a time.
+template <class T>
+void atomicAdd(T* address, T value) {
+  *address += value;
+}
+
+inline long long __float2ll_ru(float value) {
+  return static_cast<long long>(__builtin_ceilf(value));
+}
+inline float __fmaf_rn(float a, float b, float c) { return __builtin_fmaf(a, b, c); }
+
+template <class T>
 T __shfl_xor_sync(unsigned mask, T value, int distance) {
   return __shfl_sync(mask, value, threadIdx.x ^ distance);
 }

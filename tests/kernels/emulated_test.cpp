@@ -1,10 +1,10 @@
 // The GPU kernels' own source, on the CPU under AddressSanitizer.
-#include <filesystem>
 #include <map>
 
 #include "emulator/emulated_kernel.hpp"
-#include "io/files.hpp"
+#include "emulator/twins.hpp"
 #include "kernels/exercise.hpp"
+#include "kernels/split_inputs.hpp"
 #include "kernels/tile_cases.hpp"
 #include "support/support.hpp"
 
@@ -14,16 +14,6 @@ namespace {
 class Emulated : public testing::TestWithParam<VariantCase> {};
 INSTANTIATE_TEST_SUITE_P(, Emulated, testing::ValuesIn(variant_cases(true)),
                          testing::PrintToStringParamName());
-
-/// The emulator has a twin of each file that is written in PTX.
-KernelSource with_twins(KernelSource source) {
-  for (auto& [name, text] : source.files) {
-    const std::filesystem::path twin =
-        TILEWRIGHT_SOURCE_DIR "/tests/emulator/twins" / std::filesystem::path(name).filename();
-    if (std::filesystem::exists(twin)) text = read_file(twin);
-  }
-  return source;
-}
 
 /// Runs configurations of one variant as an Executable would, and compiles each kernel once.
 class Emulator {
@@ -80,6 +70,29 @@ TEST_P(EmulatedEdges, AreExactAtEveryAlignment) {
   Emulator emulator(GetParam().tested());
   GetParam().exercise(
       [&](HostOperands& host) { emulator.run(GetParam().config, host, with_three_sms()); });
+}
+
+TEST(EmulatedSplitK, RoundsSumsInF64OnlyOnce) {
+  constexpr Index side = 9;
+  constexpr Index k = 1024;
+  HostOperands x = {{side, k, 4, 0}, {k, side, 4, 0}, {side, side, 4, 0}};
+  for (Index i = 0; i < side * k; ++i) {
+    x.a.at<float>(i / k, i % k) = static_cast<float>(Position{true, i / k, i % k, k}.whole(100));
+    x.b.at<float>(i % k, i / k) = static_cast<float>(Position{false, i / k, i % k, k}.whole(100));
+  }
+  x.a.at<float>(1, 1) = INFINITY;  // It has no remainder.
+  for (const Config& config :
+       {Config{"widened", {{"tile_m", 64}, {"tile_n", 64}, {"depth", 16}, {"stages", 3}}},
+        Config{"sliced-mma", {{"tile_m", 16}, {"tile_n", 16}, {"launches", 2}}}}) {
+    std::ranges::fill(x.c.bytes, 0);
+    Emulator(TileCase{"f32split", config}.tested()).run(config, x, server_sm90());
+    for (Index i = 0; i < side * side; ++i) {
+      double exact = 0;
+      for (Index j = 0; j < k; ++j)
+        exact += double{x.a.at<float>(i / side, j)} * x.b.at<float>(j, i % side);
+      ASSERT_EQ(x.c.at<float>(i / side, i % side), static_cast<float>(exact)) << config.variant;
+    }
+  }
 }
 
 }  // namespace

@@ -157,7 +157,7 @@ TEST_F(GpuProducts, OfPinnedDataAreExactWithTheirShortRowsGathered) {
   }
 }
 
-// The awkward shapes of the variants' own tests are too small for the longer batches of `split`.
+// The awkward shapes of the variants' own tests are too small for `split`.
 using GpuLargeSplit = Gpu;
 
 TEST_F(GpuLargeSplit, IsExactWithTransposedOperandsOnTheDeviceAndTheHost) {
@@ -199,12 +199,28 @@ TEST(GemmDefaults, AreTheTopRungThatTheGpuAndTheLimitAllow) {
   EXPECT_EQ(variant("bf16/999x999x999/device", laptop_sm75()), "tiled");
   EXPECT_EQ(variant("f32/999x999x999/device", laptop_sm75()), "registers");
   EXPECT_EQ(variant("f32split/1999x1999x999/device", server_sm90()), "split");
+  EXPECT_EQ(variant("f32split/1999x1999x999/device@1MiB", server_sm90()), "widened");
   EXPECT_EQ(variant("f32split/999x999x999/device", server_sm90()), "widened");
   EXPECT_EQ(variant("f32split/999x999x1999/device", server_sm90()), "split");
   EXPECT_EQ(variant("f32split/99999x99x999/device", server_sm90()), "widened");
   EXPECT_EQ(variant("f32split/999x999x999/device", laptop_sm86()), "pipelined");
   EXPECT_EQ(variant("f32/999x999x999/device", server_sm90()), "pipelined");
   EXPECT_EQ(variant("f64/999x999x999/device", server_sm90()), "dmma");
+}
+
+TEST(GemmSearch, OfSplitArithmeticLeavesOutOurStrictKernelsFromAKOf1024) {
+  const auto searched = [](const std::string& shape, const DeviceInfo& device) {
+    std::vector<std::string> names;
+    for (const Space& space :
+         gemm_operation().spaces(parse_problem("gemm/f32split/" + shape + "/device"), device)) {
+      if (!space.only_when_named && space.variant != "cublas") names.push_back(space.variant);
+    }
+    return names;
+  };
+  EXPECT_THAT(searched("1300x1300x1024", server_sm90()),
+              testing::ElementsAre("sliced-mma", "widened", "split"));
+  EXPECT_THAT(searched("1300x1300x1023", server_sm90()), testing::Contains("pipelined"));
+  EXPECT_THAT(searched("1300x1300x1024", laptop_sm86()), testing::Contains("pipelined"));
 }
 
 TEST(GemmStore, KeepsOurBestBesideCublasThroughNarrowSearchesAndOffersIt) {

@@ -1,6 +1,7 @@
 // Kinds of input for split arithmetic, each with the path that it must take.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <functional>
 #include <numbers>
@@ -29,6 +30,11 @@ struct Position {
   double normal() const {
     return std::sqrt(-2 * std::log(fraction())) * std::cos(2 * std::numbers::pi * fraction(1));
   }
+  /// A whole number, such that k products of them add up to about `total` times 2^24. Above 2^24,
+  /// not all whole numbers are floats.
+  double whole(double total) const {
+    return std::floor(2 * fraction() * std::sqrt(total * 0x1p24 / static_cast<double>(k)));
+  }
 };
 
 struct SplitInput {
@@ -52,6 +58,10 @@ inline std::vector<SplitInput> ordinary_inputs() {
       {"some_lines_of_zeros", true, [](Position p) { return p.line % 3 == 0 ? 0 : p.uniform(); }},
       {"some_subnormals_among_ordinary_values", true,
        [](Position p) { return p.uniform() * (p.at % 50 == 0 ? 1e-40 : 1); }},
+      {"half_zeros", true,
+       [](Position p) { return p.of_a ? std::max(0.0, p.normal()) : p.uniform(); }},
+      {"whole_totals_just_past_2_to_the_24", true, [](Position p) { return p.whole(1.5); }},
+      {"whole_totals_just_past_2_to_the_25", true, [](Position p) { return p.whole(2.3); }},
   };
 }
 
@@ -82,6 +92,27 @@ inline std::vector<SplitInput> awkward_inputs() {
        [](Position p) { return p.of_a ? (p.at == p.line % p.k ? 1.0 : 0.0) : p.uniform(); }},
       {"triangular", false, [](Position p) { return p.of_a && p.at > p.line ? 0 : p.uniform(); }},
       {"one_term_decides", false, [](Position p) { return p.at == p.k - 1 ? 12.3 : p.uniform(); }},
+  };
+}
+
+/// The sizes of these values suit FP16, but strict arithmetic is nearly exact on them. Only the
+/// spot check can tell.
+inline std::vector<SplitInput> inputs_that_favour_strict() {
+  return {
+      {"alternating_signs", false,
+       [](Position p) { return (p.of_a && p.at % 2 == 1 ? -1 : 1) * (1 + p.uniform() / 100); }},
+      {"differences_times_a_smooth_signal", false,
+       [](Position p) {
+         if (!p.of_a) return 2 + std::sin(static_cast<double>(p.at + 100 * p.line) / 100);
+         return Position{true, p.line, p.at + 1, p.k}.uniform() - p.uniform();
+       }},
+      {"sines_of_the_index", false,
+       [](Position p) {
+         return std::sin(static_cast<double>((p.line * p.k + p.at) * (p.of_a ? 1 : 2)));
+       }},
+      {"a_tenth_times_ten", false, [](Position p) { return p.of_a ? 0.1 : 10; }},
+      {"whole_numbers_whose_tails_meet", false,
+       [](Position p) { return p.at % 256 == 0 ? 2049 : std::round(500 * p.uniform()); }},
   };
 }
 

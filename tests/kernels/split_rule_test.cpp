@@ -50,6 +50,11 @@ TEST(SplitRule, TakesOrdinaryDataAndRefusesTheRest) {
   }
 }
 
+TEST(SplitRule, CannotTellFromTheSizesOfValuesWhatFavoursStrictArithmetic) {
+  for (const SplitInput& input : inputs_that_favour_strict())
+    EXPECT_TRUE(suits(input.value)) << input;
+}
+
 TEST(SplitRule, TakesNormalDataWithTheOutliersOfAVeryLargeMatrix) {
   // One in ten billion normal values lies beyond 6.5 standard deviations.
   for (const Index k : {512, 1024, 16384})

@@ -1,5 +1,6 @@
 // Split arithmetic on a Hopper GPU: which path runs, and how its error compares with cuBLAS's.
 #include <algorithm>
+#include <iterator>
 
 #include "kernels/gemm/detail/hopper/split_rule.cuh"
 #include "kernels/resident_gemm.hpp"
@@ -58,8 +59,10 @@ class GpuSplit : public Gpu {
   }
 
   bool took_fp16(ResidentGemm<float>& split) const {
-    const auto found = split.read<OperandSummary>(SplitScratch(split.params()).summaries, 2);
-    return suits_fp16(found[0], found[1], k, m * n);
+    const SplitScratch scratch(split.params());
+    const auto found = split.read<OperandSummary>(scratch.summaries, 2);
+    return suits_fp16(found[0], found[1], k, m * n) &&
+           split.read<long long>(scratch.excess_error, 1)[0] <= 0;
   }
 
   /// Makes `a_` and `b_`, and multiplies them with cuBLAS as floats and as doubles.
@@ -82,6 +85,7 @@ class GpuSplit : public Gpu {
     ResidentGemm<float> split(*gpu_, "f32split", split_config(), shapes_);
     const CudaGraph graph(split.stream().handle(), [&] { split.enqueue(); });
     std::vector<SplitInput> inputs = split_inputs();
+    std::ranges::copy(inputs_that_favour_strict(), std::back_inserter(inputs));
     inputs.push_back(inputs.front());  // An earlier refusal must leave no trace.
     for (const SplitInput& input : inputs) {
       prepare(input);
@@ -120,10 +124,33 @@ TEST_F(GpuSplitOfASmallC, DecidesAtEachReplayOfAGraphAndErrsNoMoreThanCublas) {
   expect_each_replay_to_decide_and_beat_cublas();
 }
 
+class GpuSplitInLongBatches : public GpuSplit {
+ protected:
+  GpuSplitInLongBatches() : GpuSplit(3073, 3075, 2050) {}
+};
+
+TEST_F(GpuSplitInLongBatches, DecidesAtEachReplayOfAGraphAndErrsNoMoreThanCublas) {
+  ASSERT_TRUE(has_long_batches(shapes_));
+  expect_each_replay_to_decide_and_beat_cublas();
+}
+
+TEST_F(GpuSplit, ErrsNoMoreThanCublasWithNoRoomForScratch) {
+  Context context({.device = 0, .memory_limit = mib, .own_kernels_only = true});
+  prepare(ordinary_inputs()[0]);
+  ResidentGemm<float> memory(*gpu_, "f32split", split_config(), shapes_);
+  memory.write(gemm_a, a_);
+  memory.write(gemm_b, b_);
+  const GemmParams x = memory.params();
+  gemm(context, typed<const float>(x.a), typed<const float>(x.b), typed<float>(x.c),
+       {.math = Math::split});
+  EXPECT_LE(error_of(memory.c(), exact_), strict_error_);
+}
+
 TEST_F(GpuSplit, ScalesAndDecidesAlikeForTransposedOperands) {
   ResidentGemm<float> split(*gpu_, "f32split", split_config(),
                             {transposed(dense(k, m)), transposed(dense(n, k)), dense(m, n)});
-  for (const SplitInput& input : {ordinary_inputs()[3], awkward_inputs()[4]}) {
+  for (const SplitInput& input :
+       {ordinary_inputs()[3], awkward_inputs()[4], inputs_that_favour_strict()[1]}) {
     prepare(input);
     split.write(gemm_a, operand(input, true, false));
     split.write(gemm_b, operand(input, false, true));

@@ -155,6 +155,7 @@ TEST_F(Untuned, SplitArithmeticKeepsItsAccuracyFromAKOf1024) {
                 testing::AnyOf("sliced-mma", "widened", "split"))
         << shape;
   }
+  EXPECT_EQ(modelled("f32split/4097x4097x4097/device@1MiB").variant, "widened");
   // Splitting the operands of so short a k could never be repaid.
   EXPECT_THAT(modelled("f32split/2000x2000x4/device").variant, testing::StartsWith("sliced"));
 }

@@ -28,6 +28,14 @@ struct Accumulator {
     }
   }
 
+  /// What `write` loses of sums in f64.
+  __device__ __forceinline__ Accumulator<Cols> remainders() const {
+    Accumulator<Cols> lost;
+#pragma unroll
+    for (int i = 0; i < Cols / 2; ++i) lost.at[i / 4][i % 4] = remainder_of(at[i / 4][i % 4]);
+    return lost;
+  }
+
  private:
   static constexpr int blocks_at_once = Cols < 64 ? Cols / 8 : 8;
 

@@ -61,7 +61,7 @@ struct Launched {
       static_cast<Index>((device.shared_bytes_per_block + 1024) / (kernel.shared_bytes + 1024)), 1,
       kernel.most_resident);
   double bytes = kernel.element_bytes;
-  double sum_bytes = std::max(4.0, bytes);
+  double sum_bytes = kernel.units == Units::double_tensor_cores ? 8 : std::max(4.0, bytes);
   double rows = static_cast<double>(std::min(x.c.rows, kernel.tile_m));
   double cols = static_cast<double>(std::min(x.c.cols, kernel.tile_n));
 

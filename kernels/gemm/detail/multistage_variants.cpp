@@ -5,7 +5,6 @@
 #include <limits>
 
 #include "kernels/gemm/detail/costs.hpp"
-#include "kernels/gemm/detail/hopper/split_rule.cuh"
 #include "kernels/gemm/detail/split_k.hpp"
 #include "kernels/gemm/detail/split_tail.hpp"
 #include "kernels/gemm/variants.hpp"
@@ -23,6 +22,7 @@ struct Shapes {
   Index reduction_cost;
   Index resident_threads = 256;  ///< As many as a multiprocessor has the registers for.
   bool transposes = false;       ///< Its shared tiles always have a row for each k.
+  Index pieces_per_sum = 1;
 };
 
 Shapes pipelined_shapes(const Config& config) {
@@ -40,7 +40,9 @@ Shapes dmma_shapes(const Config& /*config*/) {
   return {dmma_costs, Units::double_tensor_cores, 64, 32, 4, 160};
 }
 Shapes widened_shapes(const Config& /*config*/) {
-  return {widened_costs, Units::double_tensor_cores, 64, 32, 4, 160};
+  Shapes shapes = {widened_costs, Units::double_tensor_cores, 64, 32, 4, 160};
+  shapes.pieces_per_sum = 2;
+  return shapes;
 }
 Shapes mma_shapes(const Config& /*config*/) {
   return {mma_costs, Units::half_tensor_cores, 64, 64, 8, 640};
@@ -59,7 +61,7 @@ struct MultistageVariant {
   static Tiling tiling(const Config& config) {
     const Shapes shapes = ShapesOf(config);
     return {config["tile_m"], config["tile_n"], shapes.resident_threads / threads(config),
-            shapes.reduction_cost};
+            shapes.reduction_cost, shapes.pieces_per_sum};
   }
 
   static bool divides(const Config& config, int bytes) {
@@ -201,7 +203,7 @@ Variant dmma_tail_variant() { return MultistageVariant<dmma_shapes, dmma_variant
 Variant widened_variant() {
   Variant variant = MultistageVariant<widened_shapes, widened_variant>::declare(
       {.name = "widened",
-       .summary = "multiplies floats as doubles on tensor cores, for a small or thin C",
+       .summary = "multiplies floats as doubles on tensor cores, which needs no copy of them",
        .file = "kernels/gemm/widened.cuh",
        .parameters = dmma_variant().parameters,
        .dtypes = {"f32split"},
@@ -209,9 +211,6 @@ Variant widened_variant() {
   // Most other GPUs are slow on doubles.
   variant.least_capability = 90;
   variant.only_that_capability = true;
-  variant.applies = [](const GemmParams& x, int) {
-    return k_fits(x) && (is_thin(x.c) || elements(x.c) < small_c_elements);
-  };
   return variant;
 }
 

@@ -12,6 +12,15 @@
 namespace tilewright {
 namespace {
 
+/// From a k of 1,024, f32split on Hopper promises an error no larger than strict cuBLAS's. Our
+/// strict kernels cannot keep that promise, because cuBLAS may cut k more finely than they do.
+bool is_too_inaccurate(const std::string& variant, const Problem& problem,
+                       const DeviceInfo& device) {
+  return arithmetic_of(problem.dtype) == Math::split && device.capability == 90 &&
+         problem.shape[2] >= 1024 && variant != "split" && variant != "widened" &&
+         variant != "sliced-mma" && variant != "cublas";
+}
+
 class Gemm final : public MatrixOperation {
  public:
   Gemm()
@@ -58,6 +67,7 @@ class Gemm final : public MatrixOperation {
     std::vector<Space> all = MatrixOperation::spaces(problem, device);
     for (Space& space : all) {
       if (space.variant.starts_with("sliced")) keep_promising_tiles(space, params(problem));
+      if (is_too_inaccurate(space.variant, problem, device)) space.only_when_named = true;
     }
     return all;
   }

@@ -23,7 +23,7 @@ struct GemmParams {
   bool writes_sums = false;
   bool is_bf16 = false;  ///< For the CPU variants. A kernel has it as a macro.
   /// For split-K: the depth of a slice of k, or 0 for no split. The slices' sums lie one under
-  /// another.
+  /// another. Where floats are summed in f64, each slice's remainders follow its sums.
   Index slice_depth = 0;
 };
 

@@ -14,8 +14,12 @@ constexpr Index reduce_threads = 256;
 
 Index stride_of_sums(const GemmParams& params) { return round_up(params.c.cols, 4); }
 
-Index bytes_per_slice(const GemmParams& params, int element_bytes) {
+Index bytes_of_sums(const GemmParams& params, int element_bytes) {
   return params.c.rows * stride_of_sums(params) * accumulator_bytes(element_bytes);
+}
+
+Index bytes_per_slice(const Tiling& tiling, const GemmParams& params, int element_bytes) {
+  return tiling.pieces_per_sum * bytes_of_sums(params, element_bytes);
 }
 
 Index max_slices(const Tiling& tiling, const GemmParams& params) {
@@ -31,7 +35,7 @@ Variant reduction_step() {
           .parameters = {},
           .kernel = "gemm_split_k_reduce",
           .geometry = [](const Config&, const GemmParams& params, int bytes) {
-            return Geometry{divide_up(bytes_per_slice(params, bytes), 16 * reduce_threads),
+            return Geometry{divide_up(bytes_of_sums(params, bytes), 16 * reduce_threads),
                             reduce_threads};
           }};
 }
@@ -41,7 +45,7 @@ Variant reduction_step() {
 std::size_t split_k_scratch_bytes(const Tiling& tiling, const GemmParams& params,
                                   int element_bytes) {
   const Index slices = max_slices(tiling, params);
-  return slices < 2 ? 0 : slices * bytes_per_slice(params, element_bytes);
+  return slices < 2 ? 0 : slices * bytes_per_slice(tiling, params, element_bytes);
 }
 
 Index split_k_depth(const Tiling& tiling, const GemmParams& params, int element_bytes,
@@ -51,7 +55,7 @@ Index split_k_depth(const Tiling& tiling, const GemmParams& params, int element_
   if (tiles == 0) return 0;
   const Index at_once = processors * tiling.resident_blocks;
   const Index most = std::min(max_slices(tiling, params),
-                              params.scratch.cols / bytes_per_slice(params, element_bytes));
+                              params.scratch.cols / bytes_per_slice(tiling, params, element_bytes));
 
   // Times are in values of k. The second launch adds about half of `reduction_cost`.
   Index best_depth = 0;
@@ -83,8 +87,9 @@ Launch with_split_k(const Assembly& assembly, const Tiling& tiling, Launch multi
     const Index depth = split_k_depth(tiling, params, bytes, processors);
     if (depth == 0) return multiply(params, stream);
 
-    const Matrix sums = {params.scratch.data, divide_up(params.a.cols, depth) * params.c.rows,
-                         params.c.cols, stride_of_sums(params)};
+    const Index pieces = divide_up(params.a.cols, depth) * tiling.pieces_per_sum;
+    const Matrix sums = {params.scratch.data, pieces * params.c.rows, params.c.cols,
+                         stride_of_sums(params)};
     multiply(GemmParams{.a = params.a,
                         .b = params.b,
                         .c = params.c,

@@ -15,6 +15,7 @@ struct Tiling {
   /// The cost of storing and reloading a block's partial sums, as the number of values of k that it
   /// could multiply in that time.
   Index reduction_cost;
+  Index pieces_per_sum = 1;  ///< Or 2, for a float and its remainder.
 };
 
 /// The scratch memory for as many slices as might pay on any GPU.

@@ -55,7 +55,16 @@ class TensorWarp {
 
   __device__ __forceinline__ void write(const GemmParams& params, const WorkTile& work) const {
 #pragma unroll
-    for (int i = 0; i < rows / 16; ++i) acc_[i].write(params, work, row_ + 16 * i, col_);
+    for (int i = 0; i < rows / 16; ++i) {
+      const int row = row_ + 16 * i;
+      if constexpr (sizeof(typename Reader::Sum) > sizeof(Real)) {
+        acc_[i].write(params, {work.corner, 2 * work.slice}, row, col_);
+        if (params.writes_sums)
+          acc_[i].remainders().write(params, {work.corner, 2 * work.slice + 1}, row, col_);
+      } else {
+        acc_[i].write(params, work, row, col_);
+      }
+    }
   }
 
  private:

@@ -25,7 +25,7 @@ __device__ __forceinline__ void mma_sync(double (&acc)[4], const double (&a)[4],
 #endif
 }
 
-#else
+#endif
 
 /// m16n8k16. Each 32-bit word holds two consecutive values of k. Word 0 of A is in row `quad()` and
 /// word 1 is 8 rows down. Words 2 and 3 are 8 further along k, as is word 1 of B.
@@ -36,6 +36,8 @@ __device__ __forceinline__ void mma_sync(float (&acc)[4], const unsigned (&a)[4]
       : "+f"(acc[0]), "+f"(acc[1]), "+f"(acc[2]), "+f"(acc[3])
       : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]));
 }
+
+#if ELEMENT_BYTES == 2
 
 /// Loads four 8x8 matrices from shared memory. Each lane gives the address of one of their 32 rows,
 /// and gets two elements of each matrix: from row `quad()`, or with `Transpose` from that column.

@@ -4,11 +4,15 @@
 
 #include "kernels/gemm/detail/real.cuh"
 
-constexpr int per_word = ELEMENT_BYTES == 2 ? 2 : 1;
+#if ELEMENT_BYTES == 2
+using Half = Element;
+#else
+using Half = _Float16;
+#endif
 
 struct Table {
-  double a[16][8 * per_word];
-  double b[8][8 * per_word];
+  double a[16][16];
+  double b[8][16];
   const Element* rows[warp_size];
 };
 
@@ -18,11 +22,12 @@ inline void meet() { __shfl_sync(0xffffffff, 0, 0); }
 
 inline double number(const double* words, int i) { return words[i]; }
 inline double number(const unsigned* words, int i) {
-  return Real(reinterpret_cast<const Element*>(words)[i]);
+  return float(reinterpret_cast<const Half*>(words)[i]);
 }
 
 template <class Sum, class Word>
-void mma_sync(Sum (&acc)[4], const Word (&a)[4], const Word (&b)[2]) {
+void multiply_fragments(Sum (&acc)[4], const Word (&a)[4], const Word (&b)[2]) {
+  constexpr int per_word = sizeof(Word) == sizeof(unsigned) ? 2 : 1;
   Table& table = tables[threadIdx.x / warp_size];
   const int group = threadIdx.x % warp_size / 4;
   const int member = threadIdx.x % 4;
@@ -38,6 +43,13 @@ void mma_sync(Sum (&acc)[4], const Word (&a)[4], const Word (&b)[2]) {
       acc[i] += table.a[group + i / 2 * 8][k] * table.b[2 * member + i % 2][k];
   }
   meet();
+}
+
+inline void mma_sync(double (&acc)[4], const double (&a)[4], const double (&b)[2]) {
+  multiply_fragments(acc, a, b);
+}
+inline void mma_sync(float (&acc)[4], const unsigned (&a)[4], const unsigned (&b)[2]) {
+  multiply_fragments(acc, a, b);
 }
 
 template <bool Transpose>

@@ -10,12 +10,12 @@
 #include "kernels/gemm/detail/hopper/arguments.cuh"
 
 /// One warp's accumulators in global memory, in the order that makes its accesses coalesce.
+template <int Cols>
 class PartialSums {
  public:
-  __device__ __forceinline__ void publish(const Accumulator<TILE_N>& acc,
-                                          unsigned long long ready) {
+  __device__ __forceinline__ void publish(const Accumulator<Cols>& acc, unsigned long long ready) {
 #pragma unroll
-    for (int i = 0; i < TILE_N / 8; ++i)
+    for (int i = 0; i < Cols / 8; ++i)
       __stcg(&sums_[i][lane()], {acc.at[i][0], acc.at[i][1], acc.at[i][2], acc.at[i][3]});
     // The release covers the other lanes' stores too, because the barrier orders them before it.
     __syncwarp();
@@ -32,9 +32,9 @@ class PartialSums {
   /// A CUDA graph replays the launch with the same value of `ready`, so the reader clears the flag.
   __device__ void clear() { flag_ = 0; }
 
-  __device__ __forceinline__ void add_to(Accumulator<TILE_N>& acc) const {
+  __device__ __forceinline__ void add_to(Accumulator<Cols>& acc) const {
 #pragma unroll
-    for (int i = 0; i < TILE_N / 8; ++i) {
+    for (int i = 0; i < Cols / 8; ++i) {
       const float4 more = __ldcg(&sums_[i][lane()]);
       acc.at[i][0] += more.x;
       acc.at[i][1] += more.y;
@@ -46,20 +46,21 @@ class PartialSums {
   __device__ static int lane() { return threadIdx.x % warp_size; }
 
  private:
-  float4 sums_[TILE_N / 8][warp_size];
+  float4 sums_[Cols / 8][warp_size];
   alignas(tilewright::flag_bytes) unsigned long long flag_;
 };
 
 /// Returns whether `acc` now holds the sum over all of k, which it does in the last slice's block.
 /// `warp` counts the consumer warps.
-__device__ __forceinline__ bool reduce_slices(Accumulator<TILE_N>& acc,
-                                              const tilewright::Task& task,
+template <int Cols>
+__device__ __forceinline__ bool reduce_slices(Accumulator<Cols>& acc, const tilewright::Task& task,
                                               const tilewright::TmaParams& mapped, int warp) {
+  using Sums = PartialSums<Cols>;
   constexpr int fan_in = tilewright::reduction_fan_in;
   constexpr int warps = TILE_M / tilewright::warp_rows;
-  const auto of_earlier_slice = [&](int distance) -> PartialSums& {
+  const auto of_earlier_slice = [&](int distance) -> Sums& {
     const int block = blockIdx.x - distance * CLUSTER;
-    return static_cast<PartialSums*>(mapped.partial_sums)[block * warps + warp];
+    return static_cast<Sums*>(mapped.partial_sums)[block * warps + warp];
   };
 
   const int from_last = task.slices - 1 - task.slice;
@@ -72,11 +73,11 @@ __device__ __forceinline__ bool reduce_slices(Accumulator<TILE_N>& acc,
     if (children == 0) continue;
 
     // The lanes poll different children, so that the waits overlap.
-    PartialSums& polled = of_earlier_slice(min(PartialSums::lane() + 1, children) * step);
+    Sums& polled = of_earlier_slice(min(Sums::lane() + 1, children) * step);
     while (!__all_sync(0xffffffff, polled.is_published(mapped.ready))) {
     }
     __syncwarp();
-    if (PartialSums::lane() < children) polled.clear();
+    if (Sums::lane() < children) polled.clear();
 #pragma unroll 1
     for (int child = 1; child <= children; ++child) of_earlier_slice(child * step).add_to(acc);
   }

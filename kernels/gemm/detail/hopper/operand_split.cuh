@@ -5,7 +5,9 @@
 // The pass also tallies how each line's values compare with its largest. The tallies are integers,
 // so that the order of the atomic additions cannot change which path runs.
 #include "kernels/gemm/detail/dependent_launch.cuh"
+#include "kernels/gemm/detail/hopper/head_and_tail.cuh"
 #include "kernels/gemm/detail/hopper/operand_patch.cuh"
+#include "kernels/gemm/detail/hopper/spot_check.cuh"
 
 using tilewright::split_depth;
 
@@ -15,9 +17,7 @@ struct Line {
   float per_unit;  ///< Turns a magnitude into the units of a tally.
 
   __device__ static Line of(unsigned largest) {
-    const int exponent = tilewright::float_bias - tilewright::unscaling_exponent(largest);
-    return {__int_as_float(exponent << tilewright::float_fraction_bits),
-            tilewright::tally_units / __uint_as_float(largest)};
+    return {scale_of(largest), tilewright::tally_units / __uint_as_float(largest)};
   }
 
   __device__ Line of_lane(int lane) const {
@@ -35,18 +35,6 @@ struct Line {
 __device__ inline void add_tally(unsigned long long& total, unsigned of_patch) {
   const unsigned long long magnitudes = of_patch >> 8;
   atomicAdd(&total, magnitudes << tilewright::count_bits | of_patch % 256);
-}
-
-/// Splits two adjacent values. Each result is a pair of FP16 numbers.
-__device__ inline void split_pair(float first, float second, unsigned& heads, unsigned& tails) {
-  asm("{ .reg .b16 low, high; .reg .f32 x, y;"
-      "  cvt.rn.f16x2.f32 %0, %3, %2;"
-      "  mov.b32 {low, high}, %0;"
-      "  cvt.f32.f16 x, low; sub.f32 x, %2, x;"
-      "  cvt.f32.f16 y, high; sub.f32 y, %3, y;"
-      "  cvt.rn.f16x2.f32 %1, y, x; }"
-      : "=&r"(heads), "=r"(tails)
-      : "f"(first), "f"(second));
 }
 
 __device__ __forceinline__ void visit(const Patch<true>& patch, const SplitOperand& operand) {
@@ -90,8 +78,12 @@ __device__ __forceinline__ void visit(const Patch<false>& patch, const SplitOper
   add_tally(operand.tallies[patch.col + 1], tallies[1]);
 }
 
-extern "C" __global__ void __launch_bounds__(threads) gemm_operand_split(const GemmParams params) {
+// The spot check would take so many registers that fewer blocks fitted an SM.
+extern "C" __global__ void __launch_bounds__(threads, 5)
+    gemm_operand_split(const GemmParams params) {
   allow_dependent_launch();
+  // The spot check is one long chain of steps. In the first blocks, the others hide its time.
+  if (blockIdx.x < tilewright::spot_check_blocks) return spot_check(params);
   // Going backwards starts with the patches that the first pass has left in the L2.
   visit_patch(params, gridDim.x - 1 - blockIdx.x);
 }

@@ -26,6 +26,16 @@ TILEWRIGHT_BOTH_SIDES inline Index strict_run(Index k, Index c_elements) {
   return c_elements < small_c_elements ? k * c_elements / small_c_elements : k;
 }
 
+/// Tensor cores accumulate a batch of 32 values of k, or a long one of 64. The FMA units add up a
+/// group of this many batches before they carry the sum into the total.
+constexpr int batches_per_group = 8;
+
+/// Long batches are 6% faster but less accurate. They still beat the accuracy of cuBLAS once C has
+/// so many tiles, and k is so long, that cuBLAS adds up long runs of terms.
+TILEWRIGHT_BOTH_SIDES inline bool has_long_batches(const GemmParams& x) {
+  return x.c.rows * x.c.cols >= Index{3072} * 3072 && x.a.cols >= 2048;
+}
+
 /// The power of two that undoes the scale of a line, given the bits of its largest magnitude.
 TILEWRIGHT_BOTH_SIDES inline int unscaling_exponent(unsigned largest) {
   const int biased = static_cast<int>(largest >> float_fraction_bits);
@@ -43,7 +53,7 @@ TILEWRIGHT_BOTH_SIDES inline bool is_in_range(const OperandSummary& a, const Ope
          top(a) + top(b) - 2 * float_bias + count_bits + 2 <= float_bias;
 }
 
-/// Whether three FP16 GEMMs are at least as accurate as strict arithmetic.
+/// Whether the sizes of the values let three FP16 GEMMs be as accurate as strict arithmetic.
 ///
 /// They err a little more in each product, and far less in adding the products up. So they win
 /// where every element of C is a sum of many terms of similar size, and lose where a few terms
@@ -63,10 +73,11 @@ TILEWRIGHT_BOTH_SIDES inline bool suits_fp16(const OperandSummary& a, const Oper
   return is_in_range(a, b) && has_many_terms && large_values_meet && terms_are_even;
 }
 
-/// The same, from the summaries that the earlier kernels have left in scratch.
+/// The decision, from what the earlier kernels have left in scratch.
 TILEWRIGHT_BOTH_SIDES inline bool takes_fp16(const GemmParams& x) {
-  const OperandSummary* const summaries = SplitScratch(x).summaries;
-  return suits_fp16(summaries[0], summaries[1], x.a.cols, x.c.rows * x.c.cols);
+  const SplitScratch scratch(x);
+  return *scratch.excess_error <= 0 &&
+         suits_fp16(scratch.summaries[0], scratch.summaries[1], x.a.cols, x.c.rows * x.c.cols);
 }
 
 /// The summary of one line that is not all zeros. A peak is capped so that it fits its 32 bits.

@@ -35,6 +35,8 @@ constexpr int tally_units = 32;
 /// The parts of scratch, in order. All before the pieces must start as zeros.
 struct SplitScratch {
   OperandSummary* summaries;  ///< Of A, and of B.
+  /// From spot_check.cuh: the squared errors of split arithmetic, less those of strict.
+  long long* excess_error;
   SplitOperand a;
   SplitOperand b;
   Index zeroed_bytes;
@@ -43,6 +45,7 @@ struct SplitScratch {
   TILEWRIGHT_BOTH_SIDES explicit SplitScratch(const GemmParams& x)
       : base_(reinterpret_cast<unsigned long long>(x.scratch.data)) {
     summaries = take<OperandSummary>(2);
+    excess_error = take<long long>(1);
     take_statistics(a, x.c.rows);
     take_statistics(b, x.c.cols);
     zeroed_bytes = bytes;
@@ -84,6 +87,8 @@ struct SplitScratch {
 /// `box_cols` columns.
 constexpr int patch_rows = split_depth;
 constexpr int patches_per_block = 4;
+/// The second of them has this many more blocks, for the spot check.
+constexpr int spot_check_blocks = 16;
 
 TILEWRIGHT_BOTH_SIDES inline Index patch_count(const Matrix& operand) {
   const Index rows = operand.column_major ? operand.cols : operand.rows;

@@ -11,21 +11,26 @@
 namespace tilewright {
 namespace {
 
-/// A pass over all of A and B.
+Geometry pass_over_operands(const GemmParams& x, Index other_blocks) {
+  return {other_blocks + divide_up(patch_count(x.a) + patch_count(x.b), patches_per_block),
+          patches_per_block * warp_size};
+}
+
 Variant operand_pass(const std::string& name) {
-  return {.name = name,
-          .summary = {},
-          .file = "kernels/gemm/detail/hopper/" + name + ".cuh",
-          .parameters = {},
-          .kernel = "gemm_" + name,
-          .geometry = [](const Config&, const GemmParams& x, int) {
-            return Geometry{divide_up(patch_count(x.a) + patch_count(x.b), patches_per_block),
-                            patches_per_block * warp_size};
-          }};
+  return {
+      .name = name,
+      .summary = {},
+      .file = "kernels/gemm/detail/hopper/" + name + ".cuh",
+      .parameters = {},
+      .kernel = "gemm_" + name,
+      .geometry = [](const Config&, const GemmParams& x, int) { return pass_over_operands(x, 0); }};
 }
 
 Variant splitting_step() {
   Variant step = operand_pass("operand_split");
+  step.geometry = [](const Config&, const GemmParams& x, int) {
+    return pass_over_operands(x, spot_check_blocks);
+  };
   step.launch = launch_early;
   return step;
 }
@@ -78,9 +83,10 @@ Variant fallback_step() {
   return step;
 }
 
-/// On a small C, split arithmetic is faster and more accurate than strict only if k is deep.
+/// A thin C never repays splitting the operands. On a small one, split arithmetic is faster and
+/// more accurate than strict only if k is deep.
 bool applies(const GemmParams& x, int /*element_bytes*/) {
-  return fits_tma(x) && !is_thin(x.c) &&
+  return fits_tma(x) && std::min(x.c.rows, x.c.cols) > 256 &&
          (elements(x.c) >= small_c_elements || strict_run(x.a.cols, elements(x.c)) >= 1024);
 }
 

@@ -41,20 +41,13 @@ __device__ __forceinline__ unsigned long long descriptor(const TmaBox& first, in
 #define ACC_16(i) ACC_4(i), ACC_4(i + 1), ACC_4(i + 2), ACC_4(i + 3)
 #define ACC_32(i) ACC_16(8 * i), ACC_16(8 * i + 4)
 
-// Floats reach the tensor cores as FP16 pieces.
-#if ELEMENT_BYTES == 2
-#define OPERAND_TYPE PTX_HALF_TYPE
-#else
-#define OPERAND_TYPE "f16"
-#endif
-
 // The transpose flags come after the accumulators, so their operand numbers depend on the width.
-#define WGMMA(cols, transposes, ...)                                                     \
-  asm volatile(                                                                          \
-      "{ .reg .pred add; setp.ne.u32 add, %2, 0;"                                        \
-      "wgmma.mma_async.sync.aligned.m64n" #cols "k16.f32." OPERAND_TYPE "." OPERAND_TYPE \
-      " {" REGISTERS_##cols "}, %0, %1, add, 1, 1, " transposes "; }"                    \
-      : "+l"(a), "+l"(b), "+r"(add), __VA_ARGS__                                         \
+#define WGMMA(cols, transposes, ...)                                                       \
+  asm volatile(                                                                            \
+      "{ .reg .pred add; setp.ne.u32 add, %2, 0;"                                          \
+      "wgmma.mma_async.sync.aligned.m64n" #cols "k16.f32." PTX_HALF_TYPE "." PTX_HALF_TYPE \
+      " {" REGISTERS_##cols "}, %0, %1, add, 1, 1, " transposes "; }"                      \
+      : "+l"(a), "+l"(b), "+r"(add), __VA_ARGS__                                           \
       : "n"(int{!AKMajor}), "n"(int{!BKMajor}))
 
 /// Issues one wgmma. Each warp gets 16 rows of the result. An `add` of 0 overwrites the

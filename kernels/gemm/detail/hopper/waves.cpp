@@ -62,13 +62,16 @@ class WaveModel {
     if (slices == 1) return {.microseconds = time};
 
     const Index warps = last_tiles() * slices * shape_.cluster * shape_.rows / warp_rows;
-    const std::size_t bytes_each = warp_rows * shape_.cols * sizeof(float) + flag_bytes;
+    const std::size_t bytes_each =
+        warp_rows * shape_.cols * floats_per_sum() * sizeof(float) + flag_bytes;
     return {steps * box_cols, warps * bytes_each, time};
   }
 
  private:
   Index last_tiles() const { return tiles_ % clusters_; }
   double area() const { return static_cast<double>(shape_.rows * shape_.cols) / (128 * 128); }
+  /// `split` has compensated sums.
+  int floats_per_sum() const { return shape_.splits_operands ? 2 : 1; }
 
   /// What a block loads of one operand in a step, in lines of 64 aligned elements.
   double loaded(const Matrix& operand, Index lines) const {
@@ -108,7 +111,8 @@ class WaveModel {
     double time = 0;
     for (Index step = 1; step < slices; step *= reduction_fan_in) {
       const Index passes = std::min<Index>(reduction_fan_in, divide_up(slices, step));
-      time += level_time + static_cast<double>(passes) * pass_time_per_area * area();
+      time +=
+          level_time + static_cast<double>(passes) * pass_time_per_area * area() * floats_per_sum();
     }
     return time;
   }

@@ -16,9 +16,10 @@ struct SliceSums {
 
 /// Adds the slices' sums in a fixed order, and stores `rows` by `cols` of them, Width at a time.
 /// Adjacent threads take adjacent elements, so the stores are coalesced at any alignment.
+/// Remainders go `to_remainders` elements further on, unless that is 0.
 template <int Width, class Sum, class T>
 __device__ __forceinline__ void store_sums(T* corner, Index stride, int rows, int cols, Real alpha,
-                                           Real beta) {
+                                           Real beta, Index to_remainders) {
   constexpr int side = TILE_N / Width;
   const int col = threadIdx.x % side * Width;
   if (col >= cols) return;
@@ -45,18 +46,24 @@ __device__ __forceinline__ void store_sums(T* corner, Index stride, int rows, in
     for (int i = 0; i < Width; ++i)
       result.at[i] = alpha * Real(total.at[i]) + beta * Real(result.at[i]);
     stored = result;
+    if constexpr (sizeof(Sum) > sizeof(Real)) {
+      if (to_remainders == 0) continue;
+#pragma unroll
+      for (int i = 0; i < Width; ++i) result.at[i] = remainder_of(total.at[i]);
+      reinterpret_cast<AlignedArray<T, Width>&>(to[to_remainders]) = result;
+    }
   }
 }
 
 /// Calls `store_sums` with the widest vectors that the tile's alignment and its right edge allow.
 template <class Sum, int Width = at_most(TILE_N, 16 / sizeof(Sum)), class T>
 __device__ __forceinline__ void store_tile(T* corner, Index stride, int rows, int cols, Real alpha,
-                                           Real beta) {
+                                           Real beta, Index to_remainders = 0) {
   if constexpr (Width > 1) {
     if (tilewright::bytes_past(corner, Width * sizeof(T)) != 0 || (stride | cols) % Width != 0)
-      return store_tile<Sum, Width / 2>(corner, stride, rows, cols, alpha, beta);
+      return store_tile<Sum, Width / 2>(corner, stride, rows, cols, alpha, beta, to_remainders);
   }
-  store_sums<Width, Sum>(corner, stride, rows, cols, alpha, beta);
+  store_sums<Width, Sum>(corner, stride, rows, cols, alpha, beta, to_remainders);
 }
 
 /// Slices take the steps of a stage in turn. Where a step is short, a whole stage is unrolled, so
@@ -118,8 +125,9 @@ __device__ __forceinline__ void multiply_sliced(const GemmParams& params) {
   const int rows = at_most(TILE_M, params.c.rows - row);
   const int cols = at_most(TILE_N, params.c.cols - col);
   if (partial) {
-    store_tile<Sum>(&view<Real>(params.sums)(work.slice * params.c.rows + row, col),
-                    params.sums.stride, rows, cols, 1, 0);
+    constexpr int pieces = layout.pieces_per_sum();
+    store_tile<Sum>(&view<Real>(params.sums)(pieces * work.slice * params.c.rows + row, col),
+                    params.sums.stride, rows, cols, 1, 0, params.c.rows * params.sums.stride);
   } else {
     store_tile<Sum>(&view<Element>(params.c)(row, col), params.c.stride, rows, cols,
                     Real(params.alpha), Real(params.beta));

@@ -30,6 +30,10 @@ struct SlicedLayout {
   TILEWRIGHT_BOTH_SIDES constexpr int sum_bytes() const {
     return element_bytes == 8 || (tensor_cores && element_bytes == 4) ? 8 : 4;
   }
+  /// Split-K passes such a double on as a float and its remainder.
+  TILEWRIGHT_BOTH_SIDES constexpr int pieces_per_sum() const {
+    return tensor_cores && element_bytes == 4 ? 2 : 1;
+  }
   /// The padding keeps the rows of sums that a warp stores at once in different banks.
   TILEWRIGHT_BOTH_SIDES constexpr int sums_row_length() const {
     return tile_n < 16 ? tile_n : tile_n + (tensor_cores ? 8 : 16 / sum_bytes());

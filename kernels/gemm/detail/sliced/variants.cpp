@@ -22,8 +22,8 @@ SlicedLayout layout_of(const Config& config, int bytes) {
                        bytes, config.variant == "sliced-mma");
 }
 
-Index partial_bytes(const GemmParams& params, int bytes) {
-  return elements(params.c) * accumulator_bytes(bytes);
+Index partial_bytes(const SlicedLayout& layout, const GemmParams& params) {
+  return elements(params.c) * layout.sum_bytes();
 }
 
 /// The most blocks that split-K may give one tile. Each gets at least one stage of k.
@@ -75,8 +75,8 @@ double seconds_of(const SlicedLayout& layout, const GemmParams& params, Index bl
 Index block_depth(const SlicedLayout& layout, const GemmParams& params, const DeviceInfo& device) {
   if (elements(params.c) == 0) return 0;
   const Index tiles = tile_count(params.c, layout.tile_m, layout.tile_n);
-  const Index most = std::min(max_split_k(layout, params),
-                              params.scratch.cols / partial_bytes(params, layout.element_bytes));
+  const Index most =
+      std::min(max_split_k(layout, params), params.scratch.cols / partial_bytes(layout, params));
   Index best_depth = 0;
   double least_seconds = std::numeric_limits<double>::infinity();
   for (Index blocks_each = 1; blocks_each <= 4; ++blocks_each) {
@@ -122,7 +122,8 @@ Launch assemble(const Assembly& assembly) {
     const Index depth = block_depth(layout, params, device);
     if (depth == 0) return multiply(params, stream);
     GemmParams partial = params;
-    partial.sums = dense(divide_up(params.a.cols, depth) * params.c.rows, params.c.cols);
+    partial.sums = dense(divide_up(params.a.cols, depth) * layout.pieces_per_sum() * params.c.rows,
+                         params.c.cols);
     partial.sums.data = params.scratch.data;
     partial.writes_sums = true;
     partial.slice_depth = depth;
@@ -158,10 +159,10 @@ Variant declare(Variant variant) {
   variant.estimate = estimate;
   variant.geometry = geometry;
   variant.scratch = [](const Config& config, const GemmParams& params, int bytes) {
-    const Index split_k =
-        config["launches"] == 1 ? 0 : max_split_k(layout_of(config, bytes), params);
+    const SlicedLayout layout = layout_of(config, bytes);
+    const Index split_k = config["launches"] == 1 ? 0 : max_split_k(layout, params);
     return ScratchNeed{
-        0, static_cast<std::size_t>(split_k < 2 ? 0 : split_k * partial_bytes(params, bytes))};
+        0, static_cast<std::size_t>(split_k < 2 ? 0 : split_k * partial_bytes(layout, params))};
   };
   variant.other_files = {reduction_step().file};
   return variant;
