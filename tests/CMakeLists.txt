@@ -38,8 +38,12 @@ set(queues
   Gpu/Manual.*
   GpuLarge.*
   Gpu/Variants.*
-  GpuPrograms.*:GpuBench.*:Gpu/Library.*
-  Gpu/*Kernels.*:Gpu/Winners.*:Gpu/Pipelining.*:Gpu/User*:Gpu/StreamedTuning.*)
+  GpuPrograms.*
+  GpuBench.*:Gpu/Library.*:Gpu/GemmOperands.*
+  Gpu/*Kernels.*:Gpu/WrongDeclarations.*
+  Gpu/Winners.*:Gpu/Pipelining.*:Gpu/User*:Gpu/StreamedTuning.*
+  Gpu/*File*.*:Gpu*Command*.*:Gpu/Reports.*:Gpu/TunePermute.*
+  Gpu*Split*.*:GpuWgmma.*:Gpu*Products.*:Gpu/Edges.*:Gpu/Checker.*)
 foreach(queue IN LISTS queues)
   gpu_tests(${queue} RESOURCE_LOCK ${queue} COST 100)
 endforeach()
@@ -65,10 +69,8 @@ gtest_discover_tests(tilewright-emulated-tests NO_PRETTY_VALUES DISCOVERY_TIMEOU
 function(script_test name script)
   add_test(NAME ${name} COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/${script} ${ARGN})
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
-  if(name MATCHES ^GpuSanitizer)
+  if(name MATCHES ^Gpu)
     set_tests_properties(${name} PROPERTIES LABELS gpu COST 100)
-  elseif(name MATCHES ^Gpu)
-    set_tests_properties(${name} PROPERTIES LABELS gpu RESOURCE_LOCK gpu_scripts COST 100)
   endif()
 endfunction()
 

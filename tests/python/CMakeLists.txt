@@ -9,5 +9,5 @@ endfunction()
 python_test(Python.PassesItsTests -m "not gpu")
 python_test(GpuPython.PassesItsTests -m gpu)
 set_tests_properties(Python.PassesItsTests PROPERTIES COST 100)
-set_tests_properties(GpuPython.PassesItsTests PROPERTIES LABELS gpu RESOURCE_LOCK gpu_scripts COST 100
+set_tests_properties(GpuPython.PassesItsTests PROPERTIES LABELS gpu COST 100
   SKIP_REGULAR_EXPRESSION "=+ [0-9]+ skipped, [0-9]+ deselected")
