@@ -194,7 +194,7 @@ def triton():
 
 
 def driver_calls(function, scalars, arrays):
-    """`cuLaunchKernel` through ctypes, and the same call of a function that does next to nothing."""
+    """`cuLaunchKernel` through ctypes, and a function that does nothing, called alike."""
     values = [*map(np.array, scalars), *(np.array(array.data.ptr, "u8") for array in arrays)]
     addresses = (ctypes.c_void_p * len(values))(*(value.ctypes.data for value in values))
     addresses.keep_alive = values
