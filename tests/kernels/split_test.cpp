@@ -1,6 +1,7 @@
 // Split arithmetic on a Hopper GPU: which path runs, and how its error compares with cuBLAS's.
 #include <algorithm>
 #include <iterator>
+#include <numeric>
 
 #include "kernels/gemm/detail/hopper/split_rule.cuh"
 #include "kernels/resident_gemm.hpp"
@@ -44,8 +45,8 @@ class GpuSplit : public Gpu {
   /// The relative Frobenius error, after each row is scaled to the same norm so that all rows
   /// count.
   double error_of(const std::vector<float>& actual, const std::vector<double>& exact) const {
-    double total = 0;
-#pragma omp parallel for reduction(+ : total)
+    std::vector<double> of_rows(m);
+#pragma omp parallel for
     for (Index row = 0; row < m; ++row) {
       double errors = 0;
       double values = 0;
@@ -53,9 +54,10 @@ class GpuSplit : public Gpu {
         errors += (actual[i] - exact[i]) * (actual[i] - exact[i]);
         values += exact[i] * exact[i];
       }
-      if (errors != 0) total += errors / values;
+      if (errors != 0) of_rows[row] = errors / values;
     }
-    return std::sqrt(total / m);
+    // Equal results must have equal errors, so the order of this sum is fixed.
+    return std::sqrt(std::accumulate(of_rows.begin(), of_rows.end(), 0.0) / m);
   }
 
   bool took_fp16(ResidentGemm<float>& split) const {
