@@ -9,14 +9,13 @@
 //
 // Tensor cores truncate when they accumulate, and that error would grow with k. So they accumulate
 // only a batch of a few values of k, the small terms first. The FMA units, which round to nearest,
-// add up a group of eight batches, and then carry that into the total with no further loss.
+// add up a group of batches, and then carry that into the total with no further loss.
 #include "kernels/gemm/detail/dependent_launch.cuh"
 #include "kernels/gemm/detail/hopper/compensated_sum.cuh"
 #include "kernels/gemm/detail/hopper/fused_reduction.cuh"
 #include "kernels/gemm/detail/hopper/split_rule.cuh"
 #include "kernels/gemm/detail/hopper/warp_specialized.cuh"
 
-using tilewright::batches_per_group;
 using TileAccumulator = Accumulator<TILE_N>;
 
 __device__ inline float unscaling(unsigned largest) {
@@ -53,9 +52,10 @@ struct Consumer {
   __device__ __forceinline__ static void run(const TmaParams& mapped, SharedStorage& storage,
                                              int warp) {
     ConsumerPipeline pipeline(storage);
+    const int group = batches_per_group(mapped.params, BatchStages * depth);
     for_each_task(mapped, [&](const Task& task, Corner corner) {
       CompensatedSum sum(mapped.schedule.k);
-      multiply(sum, pipeline, warp / 4, stages_for(task));
+      multiply(sum, pipeline, warp / 4, task, group);
       if (!reduce_slices(sum.parts, task, mapped, warp)) return;
       TileAccumulator acc = sum.rounded();
       unscale(acc, mapped.params, corner.row + warp * warp_rows, corner.col);
@@ -64,15 +64,16 @@ struct Consumer {
   }
 
   __device__ __forceinline__ static void multiply(CompensatedSum& sum, ConsumerPipeline& pipeline,
-                                                  int warpgroup, int stages) {
+                                                  int warpgroup, const Task& task, int group) {
     TileAccumulator batch = {};
-    for (int left = stages / BatchStages; left > 0; left -= batches_per_group) {
+    for (int left = stages_for(task) / BatchStages; left > 0; left -= group) {
 #pragma unroll 1
-      for (int i = min(left, batches_per_group); i > 0; --i) {
+      for (int i = min(left, group); i > 0; --i) {
         multiply_batch(batch, pipeline, warpgroup);
         sum.add(batch);
       }
-      sum.carry();
+      // The last group needs no carry, unless other slices' sums are still to be added.
+      if (left > group || task.slices > 1) sum.carry();
     }
   }
 

@@ -25,6 +25,10 @@ EmulatedKernel spot_check_kernel(bool transposed) {
   return EmulatedKernel(with_twins(source));
 }
 
+Geometry geometry() {
+  return {spot_check_blocks, Index{patches_per_block} * warp_size, spot_check_shared_bytes};
+}
+
 /// C is smaller than a part, and k ends within one.
 bool passes(const EmulatedKernel& kernel, const SplitInput& input, bool transposed) {
   constexpr Index lines = 7;
@@ -45,7 +49,7 @@ bool passes(const EmulatedKernel& kernel, const SplitInput& input, bool transpos
       largest = std::max(largest, std::bit_cast<unsigned>(std::abs(value)));
     }
   }
-  kernel.launch({spot_check_blocks, Index{patches_per_block} * warp_size}, &x);
+  kernel.launch(geometry(), &x);
   return *scratch.excess_error <= 0;
 }
 
@@ -57,6 +61,17 @@ TEST(EmulatedSpotCheck, PassesOrdinaryDataAndFailsWhatFavoursStrictArithmetic) {
       EXPECT_EQ(passes(kernels.at(transposed), input, transposed), input.suits_fp16) << input;
       transposed = !transposed;
     }
+  }
+}
+
+TEST(EmulatedSpotCheck, ReadsNothingOfAnEmptyProduct) {
+  const EmulatedKernel kernel = spot_check_kernel(false);
+  for (const auto& [m, n, k] : {std::array{0, 3, 3}, {3, 0, 3}, {3, 3, 0}}) {
+    GemmParams x = {dense(m, k), dense(k, n), dense(m, n)};
+    std::vector<std::byte> memory(SplitScratch(x).zeroed_bytes);
+    x.scratch.data = memory.data();
+    kernel.launch(geometry(), &x);
+    EXPECT_EQ(*SplitScratch(x).excess_error, 0);
   }
 }
 

@@ -82,7 +82,7 @@ __device__ __forceinline__ void visit(const Patch<false>& patch, const SplitOper
 extern "C" __global__ void __launch_bounds__(threads, 5)
     gemm_operand_split(const GemmParams params) {
   allow_dependent_launch();
-  // The spot check is one long chain of steps. In the first blocks, the others hide its time.
+  // The spot check takes longer than a patch. In the first blocks, the others hide its time.
   if (blockIdx.x < tilewright::spot_check_blocks) return spot_check(params);
   // Going backwards starts with the patches that the first pass has left in the L2.
   visit_patch(params, gridDim.x - 1 - blockIdx.x);

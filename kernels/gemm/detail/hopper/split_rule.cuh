@@ -26,14 +26,18 @@ TILEWRIGHT_BOTH_SIDES inline Index strict_run(Index k, Index c_elements) {
   return c_elements < small_c_elements ? k * c_elements / small_c_elements : k;
 }
 
-/// Tensor cores accumulate a batch of 32 values of k, or a long one of 64. The FMA units add up a
-/// group of this many batches before they carry the sum into the total.
-constexpr int batches_per_group = 8;
-
-/// Long batches are 6% faster but less accurate. They still beat the accuracy of cuBLAS once C has
-/// so many tiles, and k is so long, that cuBLAS adds up long runs of terms.
+/// Tensor cores accumulate a batch of 32 values of k, or a long one of 64. Long batches are 6%
+/// faster but less accurate. They still beat the accuracy of cuBLAS once C has so many tiles, and k
+/// is so long, that cuBLAS adds up long runs of terms.
 TILEWRIGHT_BOTH_SIDES inline bool has_long_batches(const GemmParams& x) {
   return x.c.rows * x.c.cols >= Index{3072} * 3072 && x.a.cols >= 2048;
+}
+
+/// The FMA units add up a group of batches before they carry the sum into the total, which takes a
+/// few percent of the time. A group stays well under a strict run, so that on whole numbers it is
+/// exact wherever that is.
+TILEWRIGHT_BOTH_SIDES inline int batches_per_group(const GemmParams& x, int batch_depth) {
+  return strict_run(x.a.cols, x.c.rows * x.c.cols) / 4 >= Index{16} * batch_depth ? 16 : 8;
 }
 
 /// The power of two that undoes the scale of a line, given the bits of its largest magnitude.
@@ -76,8 +80,9 @@ TILEWRIGHT_BOTH_SIDES inline bool suits_fp16(const OperandSummary& a, const Oper
 /// The decision, from what the earlier kernels have left in scratch.
 TILEWRIGHT_BOTH_SIDES inline bool takes_fp16(const GemmParams& x) {
   const SplitScratch scratch(x);
-  return *scratch.excess_error <= 0 &&
-         suits_fp16(scratch.summaries[0], scratch.summaries[1], x.a.cols, x.c.rows * x.c.cols);
+  const long long excess_error = *scratch.excess_error;
+  return suits_fp16(scratch.summaries[0], scratch.summaries[1], x.a.cols, x.c.rows * x.c.cols) &&
+         excess_error <= 0;
 }
 
 /// The summary of one line that is not all zeros. A peak is capped so that it fits its 32 bits.

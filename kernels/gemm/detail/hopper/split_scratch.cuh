@@ -88,7 +88,8 @@ struct SplitScratch {
 constexpr int patch_rows = split_depth;
 constexpr int patches_per_block = 4;
 /// The second of them has this many more blocks, for the spot check.
-constexpr int spot_check_blocks = 16;
+constexpr int spot_check_blocks = 64;
+constexpr int spot_check_shared_bytes = patches_per_block * 16 * 8 * sizeof(float);
 
 TILEWRIGHT_BOTH_SIDES inline Index patch_count(const Matrix& operand) {
   const Index rows = operand.column_major ? operand.cols : operand.rows;

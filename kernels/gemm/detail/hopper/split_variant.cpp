@@ -29,7 +29,9 @@ Variant operand_pass(const std::string& name) {
 Variant splitting_step() {
   Variant step = operand_pass("operand_split");
   step.geometry = [](const Config&, const GemmParams& x, int) {
-    return pass_over_operands(x, spot_check_blocks);
+    Geometry geometry = pass_over_operands(x, spot_check_blocks);
+    geometry.shared_bytes = spot_check_shared_bytes;
+    return geometry;
   };
   step.launch = launch_early;
   return step;
