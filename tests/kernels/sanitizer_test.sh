@@ -6,9 +6,11 @@ if ! command -v compute-sanitizer >/dev/null || [[ $("$bin/tilewright" devices) 
   echo "skipped: needs a GPU and compute-sanitizer"
   exit 77
 fi
+tests='Gpu/Variants.*:Gpu/Edges.*:Gpu/PermuteVariants.*:GpuLargeSplit.*:GpuWgmma.*:Gpu/SolveVariants.*:Gpu/Slabs.*:GpuSlabs.*'
+# Racecheck is slow, and watches only shared memory, which these variants do not use.
+[[ $2 != racecheck ]] || tests+='-*_naive_*:*_coalesced_*:*/column:*/levels:*/batched'
 # In one process this takes many minutes, but each further one needs a context on the GPU.
 cores=$(nproc)
 export GTEST_TOTAL_SHARDS=$((cores >= 16 ? 4 : (cores + 3) / 4))
 seq 0 $((GTEST_TOTAL_SHARDS - 1)) | xargs -P 0 -I {} env GTEST_SHARD_INDEX={} \
-  compute-sanitizer --tool "$2" --error-exitcode 1 "$bin/tilewright-tests" \
-  --gtest_filter='Gpu/Variants.*:Gpu/Edges.*:Gpu/PermuteVariants.*:GpuLargeSplit.*:GpuWgmma.*:Gpu/SolveVariants.*:Gpu/Slabs.*:GpuSlabs.*'
+  compute-sanitizer --tool "$2" --error-exitcode 1 "$bin/tilewright-tests" --gtest_filter="$tests"
