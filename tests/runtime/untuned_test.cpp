@@ -160,6 +160,17 @@ TEST_F(Untuned, SplitArithmeticKeepsItsAccuracyFromAKOf1024) {
   EXPECT_THAT(modelled("f32split/2000x2000x4/device").variant, testing::StartsWith("sliced"));
 }
 
+// A library call names every variant that it could run, which is no request for a strict one.
+TEST_F(Untuned, SplitArithmeticPassesOverAStrictWinnerOfAShorterK) {
+  const Problem shorter = parse_problem("gemm/f32split/8192x3x1000/device");
+  add("f32split/8192x3x1000/device",
+      default_config(gemm_operation(), shorter, server_sm90(), {{"sliced"}}), server_sm90());
+  const Choice choice =
+      look_up(stores, gemm_operation(), parse_problem("gemm/f32split/8192x3x1024/device"),
+              server_sm90(), gib, {"sliced", "pipelined", "widened"});
+  EXPECT_EQ(choice.config.variant, "widened");
+}
+
 TEST_F(Untuned, EverySizeGetsAValidConfigurationWithinItsLimit) {
   const std::vector<Index> sides = {1, 17, 1000, 3'000'000};
   for (const DeviceInfo& device : {laptop_sm75(), laptop_sm86(), server_sm90()}) {
