@@ -99,13 +99,20 @@ std::optional<Choice> reconsider(const Choice& closest, const UntunedCall& call,
   return choice;
 }
 
+/// A user with no home, as in many containers, has no store, and needs none to run a kernel.
+std::optional<std::filesystem::path> own_folder(const DeviceInfo& device) try {
+  return default_folder(device);
+} catch (const InputError&) {
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::vector<NamedStore> load_stores(const std::string& named_file, const DeviceInfo& device) {
   std::vector<NamedStore> stores;
   if (!named_file.empty()) stores.push_back({named_file, load_store(named_file)});
-  const std::filesystem::path own = default_folder(device);
-  stores.push_back({own.string(), load_own_store(own, device)});
+  if (const auto own = own_folder(device))
+    stores.push_back({own->string(), load_own_store(*own, device)});
   for (const auto& [path, text] : shipped_results()) {
     stores.push_back({"built-in " + path, parse_store(text, path)});
   }

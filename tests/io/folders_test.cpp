@@ -7,6 +7,7 @@
 
 #include "io/files.hpp"
 #include "support/file_system.hpp"
+#include "tilewright/transpose.hpp"
 
 namespace tilewright::test {
 namespace {
@@ -56,7 +57,7 @@ TEST_F(Folders, WithNoHomeVariableTheAccountsHomeIsUsed) {
   }
 }
 
-TEST_F(Folders, WithNoHomeAtAllTheErrorNamesWhatToSet) {
+TEST_F(Folders, WithNoHomeAtAllTheErrorNamesWhatToSetButALibraryCallRuns) {
   if (geteuid() != 0 || chown(scratch().c_str(), bob, bob) != 0 || getpwuid(bob) != nullptr)
     GTEST_SKIP() << "needs root, to act as a user with no account";
   unsetenv("TILEWRIGHT_STORE");
@@ -64,6 +65,12 @@ TEST_F(Folders, WithNoHomeAtAllTheErrorNamesWhatToSet) {
   const ActingAs user(bob);
   EXPECT_THAT(refusal([] { store_folder(); }), HasSubstr("set HOME or XDG_DATA_HOME"));
   EXPECT_THAT(refusal([] { cache_folder(); }), HasSubstr("set HOME or XDG_CACHE_HOME"));
+
+  Context cpu({.device = cpu_device});
+  const std::vector<float> in = {1, 2, 3, 4, 5, 6};
+  std::vector<float> out(in.size());
+  transpose<float>(cpu, {in.data(), 2, 3}, {out.data(), 3, 2});
+  EXPECT_THAT(out, testing::ElementsAre(1, 4, 2, 5, 3, 6));
 }
 
 TEST_F(Folders, TheCacheIsPrivateAlsoIfItWasLeftOpen) {
