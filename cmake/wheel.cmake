@@ -57,3 +57,18 @@ install_in(lib .. tilewright-openblas)
 set_property(SOURCE ${PROJECT_SOURCE_DIR}/kernels/gemm/detail/openblas.cpp
   TARGET_DIRECTORY tilewright_kernels
   APPEND PROPERTY COMPILE_DEFINITIONS TILEWRIGHT_OPENBLAS="libtilewright-openblas.so")
+
+# The licences of what is bundled or compiled in, from where Debian and Ubuntu keep them.
+function(install_licence file name)
+  file(REAL_PATH ${file} text)
+  install(FILES ${text} DESTINATION licenses RENAME ${name} OPTIONAL)
+endfunction()
+
+foreach(library libcli11-dev libeigen3-dev libfmt-dev libgomp1 libopenblas-dev nlohmann-json3-dev)
+  install_licence(/usr/share/doc/${library}/copyright ${library})
+endforeach()
+foreach(cited GPL-3 MPL-2.0)
+  install_licence(/usr/share/common-licenses/${cited} ${cited})
+endforeach()
+file(GLOB nanobind_licence ${nanobind_DIR}/../../nanobind-*.dist-info/licenses/LICENSE)
+install(FILES ${nanobind_licence} DESTINATION licenses RENAME nanobind)

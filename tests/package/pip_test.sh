@@ -28,6 +28,10 @@ assert tw.__version__ == importlib.metadata.version("tilewright")
 a = np.arange(6.0).reshape(2, 3)
 assert np.array_equal(tw.gemm(a, tw.transpose(a)), a @ a.T)
 assert {"py.typed", "_core.pyi"} <= {one.name for one in pathlib.Path(tw.__path__[0]).iterdir()}
+licences = pathlib.Path(tw.__path__[0], "licenses")
+assert "Redistribution" in (licences / "nanobind").read_text()
+if pathlib.Path("/usr/share/doc/libopenblas-dev/copyright").exists():
+    assert "OpenBLAS" in (licences / "libopenblas-dev").read_text()
 
 loaded = {line.split()[-1] for line in open("/proc/self/maps")}
 for name in ("libtilewright.", "libtilewright-openblas", "libgomp"):
