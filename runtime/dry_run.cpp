@@ -73,7 +73,12 @@ DryRun MatrixOperation::dry_run(const Problem& problem, const Config& config) co
     shapes.scratch =
         row_of_bytes(somewhere, problem.streamed() ? scratch.least : scratch.within(limit));
     HashingStream stream(launches);
-    assemble({config, bind(shapes), problem.dtype, {.processors = nominal_processors}, note},
+    assemble({config,
+              bind(shapes),
+              problem.dtype,
+              {.processors = nominal_processors},
+              note,
+              problem.streamed()},
              row_of_bytes(somewhere, table(config).size()))(bind(shapes), stream);
   }
   if (has_data_for(problem)) run.launches = launches.hex();

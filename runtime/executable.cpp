@@ -54,8 +54,9 @@ std::shared_ptr<const Launch> make_launch(const MatrixOperation& operation, cons
   const auto unload = [index = device.index](const Launch* launch) {
     release_on(index, [launch] { delete launch; });
   };
-  return {new Launch(operation.assemble(
-              {config, operation.params(problem), problem.dtype, device, load_step}, kept)),
+  return {new Launch(operation.assemble({config, operation.params(problem), problem.dtype, device,
+                                         load_step, problem.streamed()},
+                                        kept)),
           unload};
 }
 

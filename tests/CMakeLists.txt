@@ -43,7 +43,7 @@ set(queues
   Gpu/*Kernels.*:Gpu/WrongDeclarations.*
   Gpu/Winners.*:Gpu/Pipelining.*:Gpu/User*:Gpu/StreamedTuning.*
   Gpu/*File*.*:Gpu*Command*.*:Gpu/Reports.*:Gpu/TunePermute.*
-  Gpu*Split*.*:GpuWgmma.*:Gpu*Products.*:Gpu/Edges.*:Gpu/Checker.*)
+  Gpu*Split*.*:GpuWgmma.*:Gpu*Products.*:Gpu/PanelCarry.*:Gpu/Edges.*:Gpu/Checker.*)
 foreach(queue IN LISTS queues)
   gpu_tests(${queue} RESOURCE_LOCK ${queue} COST 100)
 endforeach()
@@ -55,6 +55,7 @@ add_executable(tilewright-emulated-tests
   emulator/emulator_test.cpp
   emulator/fibre.cpp
   emulator/scheduler.cpp
+  kernels/emulated_panel_carry_test.cpp
   kernels/emulated_permute_test.cpp
   kernels/emulated_solve_test.cpp
   kernels/emulated_spot_check_test.cpp

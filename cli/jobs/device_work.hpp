@@ -30,5 +30,7 @@ class DeviceWork {
 /// Each tile goes through the library's own call of a built-in operation.
 std::unique_ptr<DeviceWork> library_call(std::shared_ptr<const MatrixOperation> operation,
                                          std::string dtype);
+/// The same for GEMM, which in split arithmetic also carries C's totals from panel to panel.
+std::unique_ptr<DeviceWork> gemm_call(std::string dtype);
 
 }  // namespace tilewright

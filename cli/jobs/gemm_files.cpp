@@ -9,7 +9,6 @@
 #include "kernels/gemm/detail/arguments.hpp"
 #include "kernels/gemm/detail/plan.hpp"
 #include "kernels/gemm/detail/scalars.hpp"
-#include "kernels/operations.hpp"
 #include "tilewright/error.hpp"
 
 namespace tilewright {
@@ -92,13 +91,14 @@ std::unique_ptr<Plan> vector_plan(Budget budget) {
 
 /// Each call rounds its tile of C, so for float16 each must take all of k. Null if no such plan
 /// fits the limit.
-std::unique_ptr<Plan> host_plan(const Arguments& whole, std::size_t limit) {
+std::unique_ptr<Plan> host_plan(const Arguments& whole, Math math, std::size_t limit) {
   const GemmShape shape = GemmShape::of(whole);
   const int bytes = whole.output().type.bytes;
   const auto suits = [&](const std::unique_ptr<Plan>& plan) {
     return plan && plan->peak_bytes() <= limit && (bytes > 2 || !plan->reduces());
   };
   Budget budget = {whole, limit, pass_streams, std::max({shape.m, shape.n, shape.k})};
+  budget.math = math;
   if (shape.m == 1 && shape.k > 0) {
     if (std::unique_ptr<Plan> plan = vector_plan(budget); suits(plan)) return plan;
   }
@@ -119,7 +119,7 @@ std::unique_ptr<Plan> host_plan(const Arguments& whole, std::size_t limit) {
 
 /// Adds the GEMM, and a regrouping pass for each matrix whose tiles would be short runs on the
 /// disk. Those passes copy the files' own types, and only the GEMM's converts them.
-void add_passes(FileJob& job, Pass gemm, Math math) {
+void add_passes(FileJob& job, Pass gemm) {
   const ElementType type = gemm.arguments().output().type;
   const Arguments tiles = gemm.plan->tile_shapes();
   const auto in_strips = [&](const FileMatrix& matrix, int index) -> std::optional<FileMatrix> {
@@ -143,7 +143,8 @@ void add_passes(FileJob& job, Pass gemm, Math math) {
   const FileMatrix output = gemm.target;
   const std::optional<FileMatrix> strips = in_strips(output, gemm_c);
   gemm.target = narrowed(strips.value_or(output), type.bytes);
-  job.add_on_device(std::move(gemm), borrowed(gemm_operation()), std::string(dtype_of(type, math)));
+  std::string dtype(dtype_of(type, gemm.plan->budget().math));
+  job.add_on_device(std::move(gemm), gemm_call(std::move(dtype)));
   if (strips)
     job.add(copy_pass("join the strips of the product", *strips, output,
                       job.limit_to_divide(output.bytes())));
@@ -185,16 +186,15 @@ void plan_gemm(FileJob& job, const std::filesystem::path& a_path,
   const FileMatrix output = job.output(header, c, bytes);
   if (header.elements() == 0) return;
   // Another tiling could round differently, so the plan does not depend on the number of ranks.
-  const auto plan_in = [&](int tile_bytes) {
+  const auto plan_in = [&](int tile_bytes, Math math) {
     return host_plan(gemm_arguments({a.shape, b.shape, c, options.alpha, options.beta},
                                     element_type(dtype_of_size(tile_bytes))),
-                     job.host_limit());
+                     math, job.host_limit());
   };
-  std::unique_ptr<Plan> plan = plan_in(bytes);
+  std::unique_ptr<Plan> plan = plan_in(bytes, options.math);
   // Float16 whose inner side fits no tile is summed in float32 tiles, and rounded as it is written.
-  const Math math = plan ? options.math : Math::strict;
-  if (!plan) plan = plan_in(sizeof(float));
-  add_passes(job, {"multiply", std::move(plan), {a.stored, b.stored, old.stored}, output}, math);
+  if (!plan) plan = plan_in(sizeof(float), Math::strict);
+  add_passes(job, {"multiply", std::move(plan), {a.stored, b.stored, old.stored}, output});
 }
 
 }  // namespace tilewright

@@ -54,7 +54,8 @@ const ElementType* find_element_type(std::string_view dtype) {
 const ElementType& element_type(std::string_view dtype) { return row_of(dtype).type; }
 
 Math arithmetic_of(std::string_view dtype) {
-  return dtype == row_of(dtype).split_name ? Math::split : Math::strict;
+  const Row* const row = find_row(dtype);
+  return row != nullptr && dtype == row->split_name ? Math::split : Math::strict;
 }
 
 std::string_view dtype_of(const ElementType& type, Math arithmetic) {

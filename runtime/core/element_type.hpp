@@ -28,6 +28,7 @@ const ElementType* find_element_type(std::string_view dtype);
 const ElementType& element_type(std::string_view dtype);
 inline int element_bytes(std::string_view dtype) { return element_type(dtype).bytes; }
 
+/// Strict for any name but that of a split type, such as a user's own.
 Math arithmetic_of(std::string_view dtype);
 /// The dtype that users type for this pair. A type with no split arithmetic keeps its own name.
 std::string_view dtype_of(const ElementType& type, Math arithmetic);

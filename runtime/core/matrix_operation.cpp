@@ -65,7 +65,8 @@ std::unique_ptr<Plan> MatrixOperation::plan(const Problem& problem, const Config
   Budget budget = {.arguments = arguments(problem),
                    .limit = limit_of(problem),
                    .streams = static_cast<int>(config["streams"]),
-                   .chunk = config["chunk"]};
+                   .chunk = config["chunk"],
+                   .math = arithmetic_of(problem.dtype)};
   for (int i = 0; i < budget.arguments.size(); ++i) {
     ArrayArgument& argument = budget.arguments[i];
     argument.column_major = placement && placement->column_major[i];

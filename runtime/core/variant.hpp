@@ -27,6 +27,7 @@ struct Assembly {
   const DeviceInfo& device;
   /// Compiles and loads one kernel, or wraps one host function.
   std::function<Launch(const Variant&, const Config&)> load;
+  bool streamed = false;  ///< Whether the Launch is for the steps of a plan.
 };
 
 /// Device memory beside the arguments.

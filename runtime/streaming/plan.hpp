@@ -62,6 +62,7 @@ struct Budget {
   PerArgument<bool> in_reach{};
   /// The scratch that the variant needs for such tiles, if any.
   std::function<std::size_t(const Arguments&)> scratch_bytes{};
+  Math math = Math::strict;  ///< The dtype's arithmetic, which the arguments' types do not show.
 };
 
 struct Traffic {

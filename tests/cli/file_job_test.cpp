@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "cli/jobs/jobs.hpp"
+#include "kernels/split_inputs.hpp"
 #include "support/npy_files.hpp"
 #include "support/support.hpp"
 
@@ -144,6 +145,23 @@ TEST_P(FileJobs, MultiplyHalvesWithOneRoundingAndSplitFloats) {
   multiply(Eigen::half{}, "'<f2'", Math::strict, 128 * kib);
   multiply(Eigen::half{}, "'<f2'", Math::strict, 64 * kib);  // No tile holds the inner side.
   multiply(0.0F, "'<f4'", Math::split, 128 * kib);
+}
+
+TEST_P(FileJobs, MultiplyInSplitArithmeticWithOneRoundingHoweverManyPanelsPass) {
+  constexpr Index n = 130;
+  constexpr Index k = 3000;
+  for (const Index m : {1, 110}) {  // A vector has a plan of its own.
+    HostMatrix a = whole_operand(true, m, k, 20);
+    HostMatrix b = whole_operand(false, n, k, 20);
+    HostMatrix c = whole_numbers<float>(m, n, 1);
+    save_npy("a.npy", "'<f4'", a);
+    save_npy("b.npy", "'<f4'", b);
+    save_npy("out.npy", "'<f4'", c);
+    run(64 * kib, [](FileJob& job) {
+      plan_gemm(job, scratch() / "a.npy", scratch() / "b.npy", {.beta = 1, .math = Math::split});
+    });
+    EXPECT_TRUE(load_npy("out.npy").data == bytes_of(multiplied_into<float>(c, a, b, 1, 1))) << m;
+  }
 }
 
 }  // namespace

@@ -75,11 +75,8 @@ TEST_P(EmulatedEdges, AreExactAtEveryAlignment) {
 TEST(EmulatedSplitK, RoundsSumsInF64OnlyOnce) {
   constexpr Index side = 9;
   constexpr Index k = 1024;
-  HostOperands x = {{side, k, 4, 0}, {k, side, 4, 0}, {side, side, 4, 0}};
-  for (Index i = 0; i < side * k; ++i) {
-    x.a.at<float>(i / k, i % k) = static_cast<float>(Position{true, i / k, i % k, k}.whole(100));
-    x.b.at<float>(i % k, i / k) = static_cast<float>(Position{false, i / k, i % k, k}.whole(100));
-  }
+  HostOperands x = {
+      whole_operand(true, side, k, 100), whole_operand(false, side, k, 100), {side, side, 4, 0}};
   x.a.at<float>(1, 1) = INFINITY;  // It has no remainder.
   for (const Config& config :
        {Config{"widened", {{"tile_m", 64}, {"tile_n", 64}, {"depth", 16}, {"stages", 3}}},

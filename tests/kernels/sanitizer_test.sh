@@ -6,9 +6,9 @@ if ! command -v compute-sanitizer >/dev/null || [[ $("$bin/tilewright" devices) 
   echo "skipped: needs a GPU and compute-sanitizer"
   exit 77
 fi
-tests='Gpu/Variants.*:Gpu/Edges.*:Gpu/PermuteVariants.*:GpuLargeSplit.*:GpuWgmma.*:Gpu/SolveVariants.*:Gpu/Slabs.*:GpuSlabs.*'
+tests='Gpu/Variants.*:Gpu/Edges.*:Gpu/PermuteVariants.*:GpuLargeSplit.*:GpuWgmma.*:Gpu/PanelCarry.Keeps*:Gpu/SolveVariants.*:Gpu/Slabs.*:GpuSlabs.*'
 # Racecheck is slow, and watches only shared memory, which these variants do not use.
-[[ $2 != racecheck ]] || tests+='-*_naive_*:*_coalesced_*:*/column:*/levels:*/batched'
+[[ $2 != racecheck ]] || tests+='-*_naive_*:*_coalesced_*:*/column:*/levels:*/batched:*PanelCarry*'
 # In one process this takes many minutes, but each further one needs a context on the GPU.
 cores=$(nproc)
 export GTEST_TOTAL_SHARDS=$((cores >= 16 ? 4 : (cores + 3) / 4))

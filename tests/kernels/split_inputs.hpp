@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "kernels/host_matrix.hpp"
 #include "runtime/core/matrix.cuh"
 #include "runtime/core/random_bits.hpp"
 
@@ -36,6 +37,14 @@ struct Position {
     return std::floor(2 * fraction() * std::sqrt(total * 0x1p24 / static_cast<double>(k)));
   }
 };
+
+/// A with so many rows, or B with so many columns, whose product has `Position::whole`'s totals.
+inline HostMatrix whole_operand(bool of_a, Index lines, Index k, double total) {
+  HostMatrix matrix(lines, k, sizeof(float), 0);
+  for (Index i = 0; i < lines * k; ++i)
+    matrix.at<float>(0, i) = static_cast<float>(Position{of_a, i / k, i % k, k}.whole(total));
+  return of_a ? matrix : transpose_of(matrix);
+}
 
 struct SplitInput {
   std::string name;

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "kernels/gemm/detail/hopper/split_rule.cuh"
+#include "kernels/gemm/detail/panel_carry.hpp"
 #include "kernels/resident_gemm.hpp"
 #include "kernels/split_inputs.hpp"
 #include "support/cuda_graph.hpp"
@@ -99,6 +100,16 @@ class GpuSplit : public Gpu {
     }
   }
 
+  double streamed_error(std::size_t limit, std::string_view variant) const {
+    Context context({.device = 0, .memory_limit = limit, .own_kernels_only = true});
+    std::vector<float> c(m * n, NAN);
+    const tilewright::Run run = gemm(context, {a_.data(), m, k}, {b_.data(), k, n},
+                                     {c.data(), m, n}, {.math = Math::split});
+    EXPECT_EQ(run.variant, variant);
+    EXPECT_LE(run.peak_bytes, limit);
+    return error_of(c, exact_);
+  }
+
   const Index m;
   const Index n;
   const Index k;
@@ -178,18 +189,37 @@ TEST_F(GpuSplit, SpreadsAnInfinityAndANanAsStrictArithmeticDoes) {
 }
 
 TEST_F(GpuSplit, StreamsFromTheHostWithinItsLimitAndErrsNoMoreThanCublas) {
-  constexpr std::size_t limit = 12 * mib;
-  Context context({.device = 0, .memory_limit = limit, .own_kernels_only = true});
-  for (const SplitInput& input : {ordinary_inputs()[2], ordinary_inputs()[3], awkward_inputs()[0],
-                                  awkward_inputs()[3], awkward_inputs()[6]}) {
+  for (const SplitInput& input : split_inputs()) {
     prepare(input);
-    std::vector<float> c(m * n, NAN);
-    const tilewright::Run run = gemm(context, {a_.data(), m, k}, {b_.data(), k, n},
-                                     {c.data(), m, n}, {.math = Math::split});
-    EXPECT_EQ(run.variant, "split");
-    EXPECT_LE(run.peak_bytes, limit);
-    EXPECT_LE(error_of(c, exact_), strict_error_) << input;
+    // Its last panel decides the result, which is then rounded twice.
+    const double allowed = input.name == "one_term_decides" ? 0.55e-7 : strict_error_;
+    EXPECT_LE(streamed_error(12 * mib, "split"), allowed) << input;
   }
+}
+
+/// cuBLAS cuts k finely here, while a small limit makes about a thousand panels.
+class GpuSplitOfATinyC : public GpuSplit {
+ protected:
+  GpuSplitOfATinyC() : GpuSplit(60, 50, 16'000) {}
+};
+
+TEST_F(GpuSplitOfATinyC, StreamsInShallowPanelsAndErrsNoMoreThanCublas) {
+  for (const SplitInput& input : ordinary_inputs()) {
+    prepare(input);
+    EXPECT_LE(streamed_error(64 * kib, "widened"), strict_error_) << input;
+  }
+}
+
+class GpuSplitOfAHugeC : public GpuSplit {
+ protected:
+  GpuSplitOfAHugeC() : GpuSplit(16385, 16387, 2050) {}
+};
+
+// If cuBLAS cut k in two, each half would be exact, and its error that of one rounding: 0.3e-7.
+TEST_F(GpuSplitOfAHugeC, NeedsNoCarryBecauseCublasSumsKInOneRun) {
+  ASSERT_GE(m * n, least_c_without_carry);
+  prepare({"", true, [](Position p) { return p.whole(1.5); }});
+  EXPECT_GT(strict_error_, 2e-7);
 }
 
 }  // namespace

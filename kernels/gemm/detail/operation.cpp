@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "kernels/gemm/detail/ceiling.hpp"
+#include "kernels/gemm/detail/panel_carry.hpp"
 #include "kernels/gemm/detail/plan.hpp"
 #include "kernels/gemm/detail/workload.hpp"
 #include "kernels/gemm/variants.hpp"
@@ -61,6 +62,13 @@ class Gemm final : public MatrixOperation {
   void specialise(KernelSource& source, const Placement& placement) const override {
     if (placement.column_major[gemm_a]) source.macros["A_COLUMN_MAJOR"] = "true";
     if (placement.column_major[gemm_b]) source.macros["B_COLUMN_MAJOR"] = "true";
+  }
+
+  Launch assemble(const Assembly& assembly, const Matrix& kept) const override {
+    Launch multiply = MatrixOperation::assemble(assembly, kept);
+    if (!assembly.streamed || arithmetic_of(assembly.dtype) != Math::split) return multiply;
+    return with_panel_carry(assembly, variant(assembly.config.variant).on_gpu(),
+                            std::move(multiply));
   }
 
   std::vector<Space> spaces(const Problem& problem, const DeviceInfo& device) const override {

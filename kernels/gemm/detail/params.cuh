@@ -17,7 +17,7 @@ struct GemmParams {
   Matrix scratch{};  ///< One row of bytes in device memory, for a variant of several kernels.
 
   /// Partial sums, which are floats where the elements have 16 bits. The epilogue may read them in
-  /// place of beta c, and write them in place of c.
+  /// place of beta c, and write them in place of c. For panel_carry.cuh, they are coarse parts.
   Matrix sums{};
   bool reads_sums = false;
   bool writes_sums = false;

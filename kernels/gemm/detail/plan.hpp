@@ -68,7 +68,8 @@ class GemmPlan : public Plan {
 
 /// Keeps a block of C resident. It is downloaded in strips, each while the last panel is added to
 /// the next, and the following block reuses each strip as soon as it is free. A 16-bit block has
-/// float accumulators beside it, so that it is rounded only once.
+/// float accumulators beside it, so that it is rounded only once. For the same reason, a block in
+/// split arithmetic may have the coarse parts of panel_total.cuh beside it.
 class ResidentOutputPlan final : public GemmPlan {
  public:
   explicit ResidentOutputPlan(const Budget& budget);
@@ -84,7 +85,8 @@ class ResidentOutputPlan final : public GemmPlan {
  private:
   Index strip_rows() const;
   int strips() const;
-  bool keeps_sums() const { return element_size() == 2 && reduces(); }
+  /// The type of the sums that are kept beside the block, or null if there are none.
+  const ElementType* sum_type() const;
   void add_in_strips(StepSink& sink, const Compute& step, int stream, bool last) const;
 
   Index depth_;

@@ -1,9 +1,10 @@
 // The first slots hold the strips of C's block. Then each stream has a slot for A and one for B.
-// Any float accumulators and scratch come last.
+// Any sums and scratch come last.
 #include <fmt/format.h>
 
 #include <algorithm>
 
+#include "kernels/gemm/detail/panel_carry.hpp"
 #include "kernels/gemm/detail/plan.hpp"
 
 namespace tilewright {
@@ -36,6 +37,14 @@ int ResidentOutputPlan::strips() const {
   return static_cast<int>(divide_up(block_rows_, strip_rows()));
 }
 
+const ElementType* ResidentOutputPlan::sum_type() const {
+  if (!reduces()) return nullptr;
+  if (element_size() == 2) return &element_type("f32");
+  const bool carries = element_size() == 4 && budget().math == Math::split &&
+                       shape_.m * shape_.n < least_c_without_carry;
+  return carries ? &element_type("bf16") : nullptr;
+}
+
 std::vector<std::size_t> ResidentOutputPlan::slot_bytes() const {
   std::vector<std::size_t> slots;
   for (Index top = 0; top < block_rows_; top += strip_rows()) {
@@ -45,7 +54,8 @@ std::vector<std::size_t> ResidentOutputPlan::slot_bytes() const {
     slots.push_back(padded_slot(gemm_a, block_rows_, depth_));
     slots.push_back(padded_slot(gemm_b, depth_, block_cols_));
   }
-  if (keeps_sums()) slots.push_back(round_up(block_rows_ * padded(block_cols_) * 4, 256));
+  if (const ElementType* const sums = sum_type())
+    slots.push_back(round_up(block_rows_ * padded(block_cols_) * sums->bytes, 256));
   return with_scratch(slots);
 }
 
@@ -70,7 +80,7 @@ std::string ResidentOutputPlan::describe() const {
 
 void ResidentOutputPlan::walk(StepSink& sink, bool reads_output) const {
   const auto [m, n, k] = shape_;
-  const ElementType& sum_type = element_type("f32");
+  const ElementType* const sums = sum_type();
   const int scratch = scratch_slot();
   int stream = 0;
   for (Index row = 0; row < m; row += block_rows_) {
@@ -95,7 +105,7 @@ void ResidentOutputPlan::walk(StepSink& sink, bool reads_output) const {
         Compute step = {{padded_tile({gemm_a, row, front, c.rows, depth, slot}),
                          padded_tile({gemm_b, front, col, depth, c.cols, slot + 1}), c},
                         scratch};
-        if (keeps_sums()) {
+        if (sums != nullptr) {
           // The first panel starts the sums, and the last one reads them to write C.
           const Use use = front == 0 ? Use::write : last ? Use::read : Use::reduce;
           step.tiles.push_back({.rows = c.rows,
@@ -103,7 +113,7 @@ void ResidentOutputPlan::walk(StepSink& sink, bool reads_output) const {
                                 .slot = strips() + 2 * streams(),
                                 .use = use,
                                 .stride = c.stride,
-                                .own_type = &sum_type});
+                                .own_type = sums});
         }
         if (depth > 0) {
           sink.upload(step.tiles[gemm_a], stream);
@@ -131,7 +141,7 @@ void ResidentOutputPlan::add_in_strips(StepSink& sink, const Compute& step, int 
     a.offset = top * (argument(gemm_a).column_major ? 1 : a.stride);
     c.slot = static_cast<int>(top / strip_rows());
     c.slot_count = 1;
-    if (keeps_sums()) {
+    if (strip.tiles.size() > gemm_sums) {
       strip.tiles[gemm_sums].rows = c.rows;
       strip.tiles[gemm_sums].offset = top * c.stride;
     }
