@@ -1,5 +1,6 @@
 // `gemm` on the operands that NumPy's `@` takes: vectors, and floats of different sizes.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <Eigen/Core>
 #include <algorithm>

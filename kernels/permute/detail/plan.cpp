@@ -1,6 +1,7 @@
 #include "kernels/permute/detail/plan.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <span>
