@@ -24,9 +24,8 @@ struct PanelTotal {
   /// is exact, so only the small new fine part is rounded. An infinity or a NaN has no parts.
   TILEWRIGHT_BOTH_SIDES PanelTotal carried() const {
     const float total = rounded();
-    const bool is_finite = total - total == 0;
-    if (!is_finite) return {0, total};
     const auto leading = static_cast<Bf16Bits>(__builtin_bit_cast(unsigned, total) >> 16);
+    if ((leading & exponent_mask) == exponent_mask) return {0, total};
     return {leading, (widened(coarse) - widened(leading)) + fine};
   }
 
@@ -43,6 +42,8 @@ struct PanelTotal {
   }
 
  private:
+  static constexpr Bf16Bits exponent_mask = 0x7f80;
+
   TILEWRIGHT_BOTH_SIDES static float widened(Bf16Bits bits) {
     return __builtin_bit_cast(float, unsigned{bits} << 16);
   }
