@@ -172,6 +172,19 @@ TEST(GemmPlans, KeepTheOperandThatMakesTheFewestBytesMove) {
   }
 }
 
+TEST(GemmPlans, OfAThinnerProductFitWhereTheWiderOneDoes) {
+  for (const char* dtype : {"f32", "f32split", "f64", "f16"}) {
+    const auto least_peak = [&](Index rows, Index cols) {
+      const Problem problem = {"gemm", dtype, {rows, cols, 1000}, Place::pinned, 1};
+      return gemm_operation().peak_bytes(problem, {"tiled", {{"streams", 1}, {"chunk", 4}}});
+    };
+    for (Index side = 1; side < 20; ++side) {
+      EXPECT_LE(least_peak(1, side), least_peak(1, 65)) << dtype << " " << side;
+      EXPECT_LE(least_peak(side, side), least_peak(65, 65)) << dtype << " " << side;
+    }
+  }
+}
+
 TEST(GemmPlans, CountSumsAndScratchAgainstTheLimit) {
   const auto block = [](const std::string& dtype, const std::string& variant) {
     const Problem problem = parse_problem("gemm/" + dtype + "/32768x32768x32768/pinned@256MiB");

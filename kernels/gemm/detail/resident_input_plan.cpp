@@ -38,9 +38,10 @@ Arguments ResidentInputPlan::tile_shapes() const {
 
 std::string ResidentInputPlan::describe() const {
   const Matrix block = tile_shapes()[kept_];
-  return fmt::format("{} stays, in {} blocks of {}x{}, and {} and C pass in panels {} wide",
-                     keeps_a() ? "A" : "B", divide_up(kept_length(), block_), block.rows,
-                     block.cols, keeps_a() ? "B" : "A", width_);
+  const Index blocks = divide_up(kept_length(), block_);
+  return fmt::format("{} stays, in {} block{} of {}x{}, and {} and C pass in panels {} wide",
+                     keeps_a() ? "A" : "B", blocks, blocks == 1 ? "" : "s", block.rows, block.cols,
+                     keeps_a() ? "B" : "A", width_);
 }
 
 void ResidentInputPlan::walk(StepSink& sink, bool reads_output) const {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "kernels/gemm/detail/panel_carry.hpp"
 #include "kernels/gemm/detail/plan.hpp"
@@ -16,6 +17,15 @@ ResidentOutputPlan::ResidentOutputPlan(const Budget& budget)
   keep_streams_for(divide_up(shape_.k, depth_));
   const auto cut_rows = [this](Index side) { block_rows_ = std::min(shape_.m, side); };
   const auto cut_cols = [this](Index side) { block_cols_ = std::min(shape_.n, side); };
+
+  // A thin C has deeper panels only if they fit. So a limit that suits the tiles of a file also
+  // suits the thin ones at its edges.
+  cut_rows(least_side);
+  cut_cols(least_side);
+  if (const std::size_t deep_bytes = peak_bytes(); deep_bytes > budget.limit) {
+    const Index deep = std::exchange(depth_, std::min(depth_, budget.chunk));
+    if (peak_bytes() >= deep_bytes) depth_ = deep;  // A single panel needs no sums.
+  }
 
   // A square block moves the fewest bytes. Memory freed by evening out one side goes to the other.
   const Index square = largest_side(std::max(shape_.m, shape_.n), [&](Index side) {
@@ -73,9 +83,9 @@ Arguments ResidentOutputPlan::tile_shapes() const {
 }
 
 std::string ResidentOutputPlan::describe() const {
-  return fmt::format("C stays, in {} blocks of {}x{}, and A and B pass in panels {} deep",
-                     tile_count(dense(shape_.m, shape_.n), block_rows_, block_cols_), block_rows_,
-                     block_cols_, depth_);
+  const Index blocks = output_blocks();
+  return fmt::format("C stays, in {} block{} of {}x{}, and A and B pass in panels {} deep", blocks,
+                     blocks == 1 ? "" : "s", block_rows_, block_cols_, depth_);
 }
 
 void ResidentOutputPlan::walk(StepSink& sink, bool reads_output) const {
