@@ -30,7 +30,7 @@ Outcome tune_into_store(Context& context, const Operation& operation, Problem pr
   SearchOptions search;
   if (options.max_evaluations > 0) search.max_evaluations = options.max_evaluations;
   if (options.time_budget > 0) search.seconds = options.time_budget;
-  Outcome outcome = Tuner(device, {default_folder(device), std::move(worker)})
+  Outcome outcome = Tuner(device, {default_folder(device), std::move(worker), options.fresh})
                         .tune(operation, problem, {}, search, progress);
 
   outcome.throw_any_refusal();

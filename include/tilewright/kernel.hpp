@@ -222,6 +222,7 @@ struct TuneOptions {
   /// Where the arrays are while it is timed. On the host, they are streamed within the context's
   /// limit, and the slab size and the streams are tuned too.
   enum class Data { device, pinned, pageable } data = Data::device;
+  bool fresh = false;  ///< Runs again what the journal already holds, failures too.
 };
 
 struct TuneResult {

@@ -110,6 +110,7 @@ void bind_options(nb::module_& module) {
       .def_rw("max_evaluations", &TuneOptions::max_evaluations)
       .def_rw("time_budget", &TuneOptions::time_budget)
       .def_rw("timeout", &TuneOptions::timeout)
+      .def_rw("fresh", &TuneOptions::fresh)
       .def_rw("unchecked", &TuneOptions::unchecked);
   module.def("parse_bytes", &parse_bytes);
   module.def("parse_seconds", &parse_seconds);

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from math import prod
 from typing import Any, Literal, TypeVar, overload
 
@@ -26,6 +26,8 @@ _GEMM_TYPES = (np.dtype("f4"), np.dtype("f8"), np.dtype("f2"), NARROW_FLOATS["B"
 def _order_of(axes: Sequence[int] | None, count: int) -> list[int]:
     if axes is None:
         return list(reversed(range(count)))
+    if not isinstance(axes, Iterable):
+        raise TypeError(f"axes is {axes!r}: give the new order of all axes, such as (1, 0)")
     order = [axis + count if axis < 0 else axis for axis in map(operator.index, axes)]
     if sorted(order) != list(range(count)):
         raise InputError(f"the axes {tuple(axes)} do not name each of the array's {count} once")
@@ -81,6 +83,19 @@ def transpose(
     return result.array
 
 
+def _require_factors(a: Operand, b: Operand) -> None:
+    if len(a.shape) != 2 or len(b.shape) != 2 or a.shape[1] != b.shape[0]:
+        has_vector = 1 in (len(a.shape), len(b.shape))
+        cure = ": give a vector as v[None, :] or v[:, None]" if has_vector else ""
+        raise InputError(f"the shapes {a.shape} and {b.shape} are not (m, k) and (k, n){cure}")
+    if a.dtype != b.dtype or a.dtype not in _GEMM_TYPES:
+        order = "" if a.dtype.isnative and b.dtype.isnative else ", in the native byte order"
+        raise InputError(
+            f"a is of {a.dtype} and b of {b.dtype}: "
+            f"make both float32, float64, float16 or bfloat16{order}"
+        )
+
+
 def gemm(
     a: Any,
     b: Any,
@@ -101,19 +116,13 @@ def gemm(
         out: Where to write. It is read only if `beta` is not 0, and must not overlap `a` or `b`.
         memory_limit, device: As for `transpose`.
         math: For float32, "strict" uses the FMA units. "split" uses tensor cores where it can,
-            with each number split into a high and a low part.
+            with each number split into a high and a low part. Other types ignore it.
 
     Returns:
         `out`, or else a new array of the library of `a`, on its device.
     """
     left, right = Operand.input(a), Operand.input(b)
-    if len(left.shape) != 2 or len(right.shape) != 2 or left.shape[1] != right.shape[0]:
-        raise InputError(f"the shapes {left.shape} and {right.shape} are not (m, k) and (k, n)")
-    if left.dtype != right.dtype or left.dtype not in _GEMM_TYPES:
-        raise InputError(
-            f"a is of {left.dtype} and b of {right.dtype}: "
-            "make both float32, float64, float16 or bfloat16"
-        )
+    _require_factors(left, right)
     if math not in ("strict", "split"):
         raise InputError(f'math is {math!r}: use "strict" or "split"')
     if out is None and beta != 0:

@@ -82,6 +82,7 @@ def tune(
     unchecked: bool = False,
     time_budget: Seconds = None,
     max_evaluations: int | None = None,
+    fresh: bool = False,
     name: str | None = None,
     size: int | Sequence[int] | None = None,
     version: str | None = None,
@@ -109,6 +110,7 @@ def tune(
         unchecked: Compare no results. The winner is marked so.
         time_budget: In seconds, or as in "30s".
         max_evaluations: With either budget, the search is guided by what it has seen.
+        fresh: Run again what the journal holds from an earlier tuning, failures too.
         name, size: What the winner is filed under. By default they are the function's name, and the
             shape of the largest array that it names.
         version: Names the code. By default that is a hash of the function and of all that it names.
@@ -120,7 +122,7 @@ def tune(
         InputError: The check could never fail, or the default is outvoted.
     """
     job = Job(function, params, conditions, name, size, version)
-    options = options_for(time_budget, max_evaluations)
+    options = options_for(time_budget, max_evaluations, fresh)
     options.unchecked = bool(unchecked)
     written, updated = buffers_of(outputs, "outputs"), buffers_of(in_out, "in_out")
     read = buffers_of(inputs, "inputs")

@@ -47,6 +47,7 @@ class TuneOptions:
     max_evaluations: int
     time_budget: float
     timeout: float
+    fresh: bool
     unchecked: bool
 
 def gpu_count() -> int: ...

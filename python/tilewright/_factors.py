@@ -17,7 +17,10 @@ _SPARSE_ENTRY = np.dtype([("row", "i8"), ("col", "i8"), ("value", "f8")])
 
 def _entries_of(matrix: Any) -> _core.Array:
     if not hasattr(matrix, "tocoo"):
-        raise TypeError(f"a {type(matrix).__name__} is no SciPy sparse matrix")
+        raise TypeError(
+            f"the matrix is of the type {type(matrix).__name__}, and not one of SciPy's sparse "
+            "matrices: convert it with scipy.sparse.csr_array"
+        )
     if len(matrix.shape) != 2 or matrix.shape[0] != matrix.shape[1]:
         raise InputError(f"the matrix has the shape {matrix.shape}: give a square one")
     if matrix.dtype.kind == "c":

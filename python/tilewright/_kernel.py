@@ -134,6 +134,7 @@ class Kernel:
         unchecked: bool = False,
         time_budget: Seconds = None,
         max_evaluations: int | None = None,
+        fresh: bool = False,
         timeout: Seconds = 60,
         memory_limit: Bytes = None,
         progress: ShowProgress = True,
@@ -151,7 +152,7 @@ class Kernel:
                 arguments' names, or a list with None for each other argument. It may also be a
                 function of the arguments that returns those, or that writes them in place. Without
                 one, the default configuration gives them, unless it is outvoted.
-            rtol, atol, unchecked, time_budget, max_evaluations, progress: As for `tune`.
+            rtol, atol, unchecked, time_budget, max_evaluations, fresh, progress: As for `tune`.
             timeout: For one configuration.
             memory_limit: For such streaming.
             device: For arrays on the host, a GPU's number.
@@ -160,7 +161,7 @@ class Kernel:
             Error: Every configuration failed.
             InputError: The arguments do not suit the kernel, or the check could never fail.
         """
-        options = options_for(time_budget, max_evaluations)
+        options = options_for(time_budget, max_evaluations, fresh)
         options.timeout = parse_seconds(timeout) or 1e6
         arguments, _ = with_new_jax_arrays(arguments)
         arguments = tuple(one.array if isinstance(one, NewJaxArray) else one for one in arguments)

@@ -244,7 +244,10 @@ class _Libraries(dict[type, Library]):
         elif hasattr(cls, "__dlpack__"):
             library = Library()
         else:
-            raise TypeError(f"a {cls.__name__} is no array: give one that supports DLPack")
+            convert = "its toarray()" if hasattr(cls, "toarray") else "numpy.asarray"
+            raise TypeError(
+                f"a {cls.__name__} is no array that supports DLPack: convert it with {convert}"
+            )
         self[cls] = library
         return library
 

@@ -100,7 +100,10 @@ class Returned:
         results = [Operand(one) for one in arrays_in(self._job.latest.pop())]
         found, wanted = ([f"{r.dtype} {r.shape}" for r in rs] for rs in (results, self.outputs))
         if found != wanted:
-            return f"it returned {', '.join(found) or 'no array'}, and not {', '.join(wanted)}"
+            return (
+                f"it returned {', '.join(found) or 'no array'}, "
+                f"where the first configuration returned {', '.join(wanted)}"
+            )
         for result, output in zip(results, self.outputs, strict=True):
             result.copy_to(output)
         self._collections += 1

@@ -91,7 +91,8 @@ class TuneResult:
     def __repr__(self) -> str:
         values = ",".join(f"{name}={value}" for name, value in self.best.items())
         gain = "" if self.gain is None else f", {self.gain:.2f}x the default's speed"
+        reused = f", {self.reused} from the journal" if self.reused else ""
         return (
             f"{self._name} {values}: {_core.format_milliseconds(self.median_ms)}{gain} "
-            f"({len(self.evaluations)} evaluations, {len(self.failures)} failed)"
+            f"({len(self.evaluations)} evaluations, {len(self.failures)} failed{reused})"
         )

@@ -44,8 +44,11 @@ def listed(params: Params | None) -> dict[str, list[Any]]:
     return lists
 
 
-def options_for(time_budget: Seconds, max_evaluations: int | None) -> _core.TuneOptions:
+def options_for(
+    time_budget: Seconds, max_evaluations: int | None, fresh: bool
+) -> _core.TuneOptions:
     options = _core.TuneOptions()
+    options.fresh = bool(fresh)
     options.time_budget = parse_seconds(time_budget)
     if max_evaluations is not None:
         if operator.index(max_evaluations) < 1:

@@ -236,6 +236,23 @@ def test_a_lack_of_memory_is_tried_again(monkeypatch):
         assert statuses(tune(run, {"a": [1, 2]}), "a") == {1: "ok", 2: status}
 
 
+def test_a_fresh_run_tries_a_failure_again(monkeypatch):
+    def run(a):
+        return X if a == 1 else X * int(os.environ["FACTOR"])
+
+    monkeypatch.setenv("FACTOR", "no number")
+    assert len(tune(run, {"a": [1, 2]}, version="1").failures) == 1
+    monkeypatch.setenv("FACTOR", "1")
+    assert "1 failed, 2 from the journal" in repr(tune(run, {"a": [1, 2]}, version="1"))
+    again = tune(run, {"a": [1, 2]}, version="1", fresh=True)
+    assert (again.reused, again.failures) == (0, [])
+
+
+def test_a_result_of_another_type_is_held_against_the_first():
+    (failure,) = tune(lambda kind: X.astype(kind), {"kind": ["f4", "f8"]}, X).failures
+    assert "float64 (1000,), where the first configuration returned float32" in failure["reason"]
+
+
 def test_a_check_that_cannot_fail_is_an_error():
     with pytest.raises(tw.InputError, match="cannot fail"):
         tune(lambda a: None, {"a": [1, 2]})

@@ -65,10 +65,10 @@ ONES = np.ones((3, 3), np.float32)
     ("a", "b", "options", "message"),
     [
         (ONES, ONES[:2], {}, "shapes"),
-        (ONES, ONES[0], {}, "shapes"),
+        (ONES, ONES[0], {}, "give a vector as"),
         (ONES, ONES.astype(float), {}, "float64"),
         (ONES.astype(np.int32), ONES.astype(np.int32), {}, "int32"),
-        (ONES.astype(">f4"), ONES.astype(">f4"), {}, ">f4"),
+        (ONES.astype(">f4"), ONES.astype(">f4"), {}, ">f4.*native byte order"),
         (ONES, ONES, {"beta": 1}, "give `out`"),
         (ONES, ONES, {"math": "tf32"}, "tf32"),
         (ONES, ONES.copy(), {"out": ONES}, "overlaps A"),

@@ -199,3 +199,8 @@ def test_bad_input_is_named_in_one_line(a, options, message):
 def test_a_list_is_no_array():
     with pytest.raises(TypeError, match="list is no array"):
         tw.transpose([[1, 2]])
+
+
+def test_two_axes_to_swap_are_no_order_of_axes():
+    with pytest.raises(TypeError, match="new order of all axes"):
+        tw.transpose(np.ones((2, 3)), 1, 0)
