@@ -48,7 +48,7 @@ class Flattener {
   Flattener(const dwarf::Entries& entries, ElementLayout& layout)
       : entries_(entries), layout_(layout) {}
 
-  /// Of a variable, a member or an array's elements, without aliases and qualifiers.
+  /// Of a variable, a member, a pointee or an array's elements, without aliases and qualifiers.
   const Entry& type_of(const Entry& entry) const {
     const Entry& type = entries_.at(entry.numbers.at(Attribute::type));
     const bool wraps = type.tag == Tag::type_alias || type.tag == Tag::const_type ||
@@ -131,18 +131,18 @@ class Flattener {
 
 }  // namespace
 
-ElementLayout layout_of_variable(std::string_view cubin, std::string_view variable,
-                                 std::string owner) {
+ElementLayout layout_of_pointee(std::string_view cubin, std::string_view variable,
+                                std::string owner) {
   const dwarf::Entries entries = dwarf::read_entries(cubin);
   ElementLayout layout = {std::move(owner)};
   Flattener flattener(entries, layout);
   for (const auto& [offset, entry] : entries) {
     if (entry.tag != Tag::variable || entry.name != variable) continue;
-    for (const Entry* member : flattener.type_of(entry).children) {
-      if (member->name != "value") continue;
-      flattener.add(flattener.type_of(*member), {});
-      return layout;
-    }
+    const Entry& pointee = flattener.type_of(flattener.type_of(entry));
+    if (!pointee[Attribute::byte_size] && pointee.tag != Tag::pointer_type)
+      break;  // It is only declared.
+    flattener.add(pointee, {});
+    return layout;
   }
   throw Error("the compiler's debug information does not describe " + std::string(variable));
 }

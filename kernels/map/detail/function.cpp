@@ -58,8 +58,8 @@ void find_layouts(CheckedFunction& function, int capability) {
   // A debug build keeps calls that optimization removes. As relocatable code, it needs no callee.
   probe.options.insert(probe.options.end(), {"--device-debug", "--relocatable-device-code=true"});
   const std::string cubin = compile(probe, capability).code;
-  function.in = layout_of_variable(cubin, "map_probe_in", the_function);
-  function.out = layout_of_variable(cubin, "map_probe_out", the_function);
+  function.in = layout_of_pointee(cubin, "map_probe_in", the_function);
+  function.out = layout_of_pointee(cubin, "map_probe_out", the_function);
 }
 
 }  // namespace

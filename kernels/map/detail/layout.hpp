@@ -69,9 +69,9 @@ FieldKind field_kind_of(char letter);
 
 ElementLayout layout_of(const NpyType& type, std::string owner);
 ElementLayout layout_of(const detail::HostType& type, std::string owner);
-/// The layout of the member `value` of a global variable, in a cubin with debug information.
-ElementLayout layout_of_variable(std::string_view cubin, std::string_view variable,
-                                 std::string owner);
+/// The layout of what a global pointer points at, in a cubin with debug information.
+ElementLayout layout_of_pointee(std::string_view cubin, std::string_view variable,
+                                std::string owner);
 
 /// The first way in which the reader would misread what the writer stored. Their elements must be
 /// of one size.

@@ -1,23 +1,14 @@
-// Compiled with debug information and never run. It declares a variable of each of the function's
-// types, so that the compiler describes their fields in the cubin.
+// Compiled with debug information and never run. It declares a pointer to each of the function's
+// types, so that the compiler describes their fields in the cubin. A variable of the type itself
+// would not do, because one on the device cannot run a constructor.
 #include "kernels/map/detail/call.cuh"
 
 namespace tilewright {
 
-/// A union, because a variable on the device cannot run the type's own constructor.
-template <class T>
-union Unconstructed {
-  char nothing;
-  T value;
-
-  constexpr Unconstructed() : nothing() {}
-  ~Unconstructed() {}
-};
-
 template <auto Function>
-using UnconstructedIn = Unconstructed<typename CallOf<Function>::In>;
+using InOf = typename CallOf<Function>::In;
 template <auto Function>
-using UnconstructedOut = Unconstructed<typename CallOf<Function>::Out>;
+using OutOf = typename CallOf<Function>::Out;
 
 }  // namespace tilewright
 
@@ -28,8 +19,8 @@ using UnconstructedOut = Unconstructed<typename CallOf<Function>::Out>;
 
 extern "C" {
 
-__device__ tilewright::UnconstructedIn<&map> map_probe_in;
-__device__ tilewright::UnconstructedOut<&map> map_probe_out;
+__device__ tilewright::InOf<&map>* map_probe_in;
+__device__ tilewright::OutOf<&map>* map_probe_out;
 
 __global__ void map_probe(void** map_probe_addresses) {
   map_probe_addresses[0] = &map_probe_in;
