@@ -149,7 +149,8 @@ TrialResult Worker::require(TrialRequest request) {
 
 void Worker::cancel() {
   if (!busy() || known_) return;
-  end_process();
+  // There is no process if an interrupt has cut short a request that was served in this one.
+  if (process_) end_process();
   fail(Kind::killed, "the tuner no longer needed it");
 }
 
@@ -173,7 +174,7 @@ void Worker::resume() {
 }
 
 ChildProcess::Ending Worker::end_process() {
-  const ChildProcess::Ending ending = process_->end();
+  const ChildProcess::Ending ending = process_.value().end();
   process_.reset();
   loaded_.reset();
   return ending;
