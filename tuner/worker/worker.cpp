@@ -149,8 +149,7 @@ TrialResult Worker::require(TrialRequest request) {
 
 void Worker::cancel() {
   if (!busy() || known_) return;
-  // There is no process if an interrupt has cut short a request that was served in this one.
-  if (process_) end_process();
+  end_process();
   fail(Kind::killed, "the tuner no longer needed it");
 }
 
@@ -174,7 +173,9 @@ void Worker::resume() {
 }
 
 ChildProcess::Ending Worker::end_process() {
-  const ChildProcess::Ending ending = process_.value().end();
+  // There is none if an interrupt has cut short a request that was served in this process.
+  if (!process_) return {};
+  const ChildProcess::Ending ending = process_->end();
   process_.reset();
   loaded_.reset();
   return ending;
