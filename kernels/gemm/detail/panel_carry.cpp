@@ -5,16 +5,18 @@
 namespace tilewright {
 namespace {
 
+constexpr Index threads = 256;
+constexpr Index items = 4;  // Elements for each thread.
+
 Variant carry_step(bool on_gpu) {
   Variant step = {.name = "panel_carry",
                   .summary = {},
                   .file = "kernels/gemm/detail/panel_carry.cuh",
-                  .parameters = {{"threads", {256}}, {"items", {4}}}};
+                  .parameters = {{"threads", {threads}}, {"items", {items}}}};
   if (on_gpu) {
     step.kernel = "gemm_panel_carry";
-    step.geometry = [](const Config& config, const GemmParams& x, int) {
-      return Geometry{divide_up(elements(x.c), config["threads"] * config["items"]),
-                      config["threads"]};
+    step.geometry = [](const Config&, const GemmParams& x, int) {
+      return Geometry{divide_up(elements(x.c), threads * items), threads};
     };
   } else {
     step.run_on_host = [](const Config&, const GemmParams& x, int) { carry_on_host(x); };
@@ -25,7 +27,7 @@ Variant carry_step(bool on_gpu) {
 }  // namespace
 
 Launch with_panel_carry(const Assembly& assembly, bool on_gpu, Launch multiply) {
-  const Config config = {"panel_carry", {{"threads", 256}, {"items", 4}}};
+  const Config config = {"panel_carry", {{"threads", threads}, {"items", items}}};
   return [multiply = std::move(multiply), carry = assembly.load(carry_step(on_gpu), config)](
              const GemmParams& x, Stream& stream) {
     // To a GEMM kernel, sums would be the partial sums of split-K.
