@@ -34,8 +34,9 @@ endfunction()
 string(JOIN : alone Gpu/Devices.* GpuCallables.* GpuEnergy.* GpuLibrary.* GpuMap.* GpuMemory.* GpuMpi.*
   GpuSolve.* GpuTimer.* GpuUserKernels.*)
 gpu_tests(${alone} RUN_SERIAL ON)
+# The manual's pages spend most of their time in compilers, so they need no queue.
+gpu_tests(Gpu/Manual.* COST 50)
 set(queues
-  Gpu/Manual.*
   GpuLarge.*
   Gpu/Variants.*
   GpuPrograms.*
@@ -47,7 +48,7 @@ set(queues
 foreach(queue IN LISTS queues)
   gpu_tests(${queue} RESOURCE_LOCK ${queue} COST 100)
 endforeach()
-string(JOIN : placed ${alone} ${queues})
+string(JOIN : placed ${alone} Gpu/Manual.* ${queues})
 gpu_tests(*Gpu*.*-${placed} RESOURCE_LOCK gpu_others COST 100)
 
 add_executable(tilewright-emulated-tests
