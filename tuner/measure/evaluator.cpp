@@ -25,6 +25,9 @@ struct Repeats {
 // The tests also run the built-in variants under a race checker, so they need fewer repeats here.
 constexpr Repeats repeats_of_a_built_in = {0, 100, 0.02};
 constexpr Repeats repeats_of_a_users_kernel = {4, 1000, 0.4};
+// While another process keeps the GPU busy, a repeat mostly waits for its turn. If all that time
+// counted, a finalist would run only a few times, and a rare race would pass.
+constexpr double share_of_a_contended_repeat = 0.1;
 
 // How many steps of the energy counter a reading spans. Each takes about 0.1 s.
 constexpr int energy_steps_in_a_search = 2;
@@ -218,9 +221,13 @@ Evaluation Evaluator::verify(const Operation& operation, const Problem& problem,
     buffers.use_inputs(InputSet::fresh);
     require_right(buffers.check(job, stream), config, ", on fresh inputs");
     const Repeats repeats = problem.is_users() ? repeats_of_a_users_kernel : repeats_of_a_built_in;
-    for (const Stopwatch wall;
-         runs < repeats.least || (runs < repeats.most && wall.seconds() < repeats.seconds);)
+    for (double spent = 0;
+         runs < repeats.least || (runs < repeats.most && spent < repeats.seconds);) {
+      const Stopwatch wall;
       run_again();
+      const double share = timer_.is_gpu_contended() ? share_of_a_contended_repeat : 1;
+      spent += share * wall.seconds();
+    }
   } catch (const WrongResult& wrong) {
     result = wrong.evaluation;
   }

@@ -56,6 +56,16 @@ bool Timer::is_host_bound(const Job& job, const Job& reset) {
   return true;
 }
 
+// Processes take turns on a GPU in time slices of milliseconds. An idle one runs an empty job in
+// some tens of microseconds.
+bool Timer::is_gpu_contended() {
+  constexpr double longest_idle_ms = 0.5;
+  if (!events_) return false;
+  const Stopwatch wall;
+  events_->milliseconds([](Stream&) {}, stream(), false);
+  return wall.milliseconds() > longest_idle_ms;
+}
+
 void Timer::synchronize() {
   stream().synchronize();
   if (all_streams) device_.synchronize();
