@@ -29,27 +29,38 @@ function(gpu_tests filter)
     PROPERTIES LABELS gpu ${ARGN})
 endfunction()
 
-# Tests that fill memory, or watch the GPU's memory, timing or other users, run alone. The rest
-# share it in a few queues, which take the longest and so have a cost that starts them first.
-string(JOIN : alone Gpu/Devices.* GpuCallables.* GpuEnergy.* GpuLibrary.* GpuMap.* GpuMemory.* GpuMpi.*
-  GpuSolve.* GpuTimer.* GpuUserKernels.*)
+# Tests that fill memory, or watch the GPU's memory, timing, counters or other users, run alone.
+string(JOIN : alone Gpu/Contended.* Gpu/Devices.* GpuCallables.* GpuEnergy.* GpuLibrary.* GpuMap.*
+  GpuMemory.* GpuMpi.* GpuSolve.* GpuTimer.* GpuUserKernels.* Gpu/WrongKernels.AFinalistRuns*
+  Gpu/Manual.*/nsight Gpu/Manual.*/tutorial)
 gpu_tests(${alone} RUN_SERIAL ON)
-# The manual's pages spend most of their time in compilers, so they need no queue.
-gpu_tests(Gpu/Manual.* COST 50)
-set(queues
-  GpuLarge.*
-  Gpu/Variants.*
-  GpuPrograms.*
-  GpuBench.*:Gpu/Library.*:Gpu/GemmOperands.*
-  Gpu/*Kernels.*:Gpu/WrongDeclarations.*
-  Gpu/Winners.*:Gpu/Pipelining.*:Gpu/User*:Gpu/StreamedTuning.*
-  Gpu/*File*.*:Gpu*Command*.*:Gpu/Reports.*:Gpu/TunePermute.*
-  Gpu*Split*.*:GpuWgmma.*:Gpu*Products.*:Gpu/PanelCarry.*:Gpu/Edges.*:Gpu/Checker.*)
-foreach(queue IN LISTS queues)
-  gpu_tests(${queue} RESOURCE_LOCK ${queue} COST 100)
+
+# On a busy machine, a CUDA context takes longer to create than these cases take to run. So the
+# cases of each pattern share a process.
+set(batches Gpu/Variants.*/gemm* Gpu/Variants.*/transpose* Gpu/Edges.* GpuLarge.*)
+foreach(batch IN LISTS batches)
+  add_test(NAME ${batch} COMMAND tilewright-tests --gtest_filter=${batch})
+  set_tests_properties(${batch} PROPERTIES LABELS gpu COST 100 SKIP_REGULAR_EXPRESSION "needs a GPU")
 endforeach()
-string(JOIN : placed ${alone} Gpu/Manual.* ${queues})
-gpu_tests(*Gpu*.*-${placed} RESOURCE_LOCK gpu_others COST 100)
+
+# The rest share the GPU in a few queues, which take the longest and so have a cost that starts
+# them first. A test goes to the first place that matches it.
+string(JOIN : placed ${alone} ${batches})
+foreach(queue
+    Gpu/Manual.*/r*:Gpu/Manual.*/s*:Gpu/Manual.*/t*
+    Gpu/Manual.*
+    GpuPrograms.*
+    GpuBench.*:Gpu/Library.*:Gpu/GemmOperands.*
+    Gpu/WrongKernels.*
+    Gpu/RightKernels.*:Gpu/WrongDeclarations.*:Gpu/KernelOnFiles.*:Gpu/Slabs.*
+    Gpu/Winners.*:Gpu/Pipelining.*:Gpu/User*:Gpu/StreamedTuning.*
+    Gpu/*File*.*:Gpu*Command*.*
+    Gpu*Split*.*:GpuWgmma.*:Gpu*Products.*:Gpu/PanelCarry.*:Gpu/Checker.*
+    Gpu*Solve*.*:Gpu*Permute*.*:Gpu/Reports.*
+    *Gpu*.*)
+  gpu_tests(${queue}-${placed} RESOURCE_LOCK ${queue} COST 100)
+  string(APPEND placed :${queue})
+endforeach()
 
 add_executable(tilewright-emulated-tests
   emulator/emulated_kernel.cpp
@@ -68,11 +79,13 @@ target_link_options(tilewright-emulated-tests PRIVATE -fsanitize=address)
 target_link_libraries(tilewright-emulated-tests PRIVATE tilewright_test_support GTest::gtest_main ${CMAKE_DL_LIBS})
 gtest_discover_tests(tilewright-emulated-tests NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60)
 
+# Those that use the GPU run alone. A sanitizer's kernels make every other process wait, and Nsight
+# Compute's counters are wrong beside other processes.
 function(script_test name script)
   add_test(NAME ${name} COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/${script} ${ARGN})
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
   if(name MATCHES ^Gpu)
-    set_tests_properties(${name} PROPERTIES LABELS gpu COST 100)
+    set_tests_properties(${name} PROPERTIES LABELS gpu RUN_SERIAL ON)
   endif()
 endfunction()
 
@@ -111,5 +124,5 @@ if(NOT CMAKE_CXX_FLAGS MATCHES sanitize)
   script_test(Package.WorksFromTheDeb ${package} DEB cpu)
   script_test(GpuPackage.WorksFromTheArchive ${package} TGZ gpu)
   set_property(TEST Package.WorksOnceInstalled Package.WorksFromTheArchive Package.WorksFromTheDeb
-    GpuPackage.WorksFromTheArchive APPEND PROPERTY RESOURCE_LOCK install_manifest)
+    APPEND PROPERTY RESOURCE_LOCK install_manifest)
 endif()

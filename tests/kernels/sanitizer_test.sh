@@ -11,6 +11,6 @@ tests='Gpu/Variants.*:Gpu/Edges.*:Gpu/PermuteVariants.*:GpuLargeSplit.*:GpuWgmma
 [[ $2 != racecheck ]] || tests+='-*_naive_*:*_coalesced_*:*/column:*/levels:*/batched:*PanelCarry*'
 # In one process this takes many minutes, but each further one needs a context on the GPU.
 cores=$(nproc)
-export GTEST_TOTAL_SHARDS=$((cores >= 16 ? 4 : (cores + 3) / 4))
+export GTEST_TOTAL_SHARDS=$((cores >= 16 ? 8 : (cores + 1) / 2))
 seq 0 $((GTEST_TOTAL_SHARDS - 1)) | xargs -P 0 -I {} env GTEST_SHARD_INDEX={} \
   compute-sanitizer --tool "$2" --error-exitcode 1 "$bin/tilewright-tests" --gtest_filter="$tests"
