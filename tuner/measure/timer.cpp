@@ -5,6 +5,15 @@
 #include "io/stopwatch.hpp"
 
 namespace tilewright {
+namespace {
+
+// When two kernels alternate at every sample, one of them takes about 0.6 us longer than it does
+// alone, and chance decides which. That would settle a comparison of short kernels, so those take
+// several samples in a row.
+constexpr double short_ms = 0.1;
+constexpr int samples_in_a_short_turn = 8;
+
+}  // namespace
 
 Timer::Timer(Device& device) : device_(device) {
   if (device.info().is_gpu()) {
@@ -32,10 +41,16 @@ std::vector<Timing> Timer::time_in_turn(const std::vector<Job>& jobs, Place data
                                         const StoppingRule& rule, const Job& reset) {
   for (const Job& job : jobs) warm_up_ms(job, reset);
   std::vector<std::vector<double>> samples(jobs.size());
+  bool any_is_short = false;
   sample_until(rule, [&] {
+    const int count = any_is_short ? samples_in_a_short_turn : 1;
     double round_ms = 0;
-    for (std::size_t i = 0; i < jobs.size(); ++i)
-      round_ms += samples[i].emplace_back(sample_ms(jobs[i], data, reset));
+    for (std::size_t i = 0; i < jobs.size(); ++i) {
+      for (int sample = 0; sample < count; ++sample)
+        samples[i].push_back(sample_ms(jobs[i], data, reset));
+      round_ms += samples[i].back();
+      any_is_short |= by_events(data) && samples[i].back() < short_ms;
+    }
     return round_ms;
   });
   std::vector<Timing> timings(jobs.size());

@@ -21,8 +21,8 @@ class Timer {
   Timing time(const Job& job, Place data, const StoppingRule& rule, const Job& reset = {});
   /// The same with no warm-up, for a job that has just run.
   Timing sample(const Job& job, Place data, const StoppingRule& rule, const Job& reset);
-  /// Times several jobs interleaved, one sample each per round, so that drift affects all alike.
-  /// The stopping rule applies to the time of a whole round.
+  /// Times several jobs in rounds, in which each takes a turn, so that drift affects all alike. The
+  /// stopping rule counts rounds, and applies to the sum of one sample of each job.
   std::vector<Timing> time_in_turn(const std::vector<Job>& jobs, Place data,
                                    const StoppingRule& rule, const Job& reset = {});
 
