@@ -35,21 +35,17 @@ string(JOIN : alone Gpu/Contended.* Gpu/Devices.* GpuCallables.* GpuEnergy.* Gpu
   Gpu/Manual.*/nsight Gpu/Manual.*/tutorial)
 gpu_tests(${alone} RUN_SERIAL ON)
 
-# On a busy machine, a CUDA context takes longer to create than these cases take to run. So the
-# cases of each pattern share a process.
-set(batches Gpu/Variants.*/gemm* Gpu/Variants.*/transpose* Gpu/Edges.* GpuLarge.*)
-foreach(batch IN LISTS batches)
-  add_test(NAME ${batch} COMMAND tilewright-tests --gtest_filter=${batch})
-  set_tests_properties(${batch} PROPERTIES LABELS gpu COST 100 SKIP_REGULAR_EXPRESSION "needs a GPU")
-endforeach()
+# These spend most of their time in the compiler, and need little of the GPU.
+gpu_tests(Gpu/Variants.* COST 50)
 
 # The rest share the GPU in a few queues, which take the longest and so have a cost that starts
 # them first. A test goes to the first place that matches it.
-string(JOIN : placed ${alone} ${batches})
+set(placed ${alone}:Gpu/Variants.*)
 foreach(queue
     Gpu/Manual.*/r*:Gpu/Manual.*/s*:Gpu/Manual.*/t*
     Gpu/Manual.*
-    GpuPrograms.*
+    GpuLarge.*
+    GpuPrograms.*:Gpu/Edges.*
     GpuBench.*:Gpu/Library.*:Gpu/GemmOperands.*
     Gpu/WrongKernels.*
     Gpu/RightKernels.*:Gpu/WrongDeclarations.*:Gpu/KernelOnFiles.*:Gpu/Slabs.*
@@ -69,6 +65,7 @@ add_executable(tilewright-emulated-tests
   emulator/scheduler.cpp
   kernels/emulated_panel_carry_test.cpp
   kernels/emulated_permute_test.cpp
+  kernels/emulated_repack_test.cpp
   kernels/emulated_solve_test.cpp
   kernels/emulated_spot_check_test.cpp
   kernels/emulated_test.cpp)

@@ -1,6 +1,7 @@
 // The mock's kernels, each of which takes one parameter struct. A launch checks that its code and
 // its memory still exist when it runs.
 #include "kernels/gemm/detail/hopper/arguments.cuh"
+#include "kernels/gemm/detail/hopper/repack_arguments.cuh"
 #include "kernels/gemm/detail/params.cuh"
 #include "kernels/map/detail/params.cuh"
 #include "kernels/solve/detail/params.cuh"
@@ -33,8 +34,8 @@ std::vector<const void*> pointers_of(const std::string& kernel, const void* para
     return {x.in.data, x.out.data, x.scratch.data};
   }
   if (kernel == "gemm_repack") {
-    const auto& x = *static_cast<const RepackParams*>(params);
-    return {x.in.data, x.out.data};
+    const auto& x = *static_cast<const RepackBoth*>(params);
+    return {x.a.in.data, x.a.out.data, x.b.in.data, x.b.out.data};
   }
   if (kernel.starts_with("gemm_")) {
     const bool has_tensor_maps = kernel == "gemm_wgmma" || kernel == "gemm_split";

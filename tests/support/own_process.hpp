@@ -37,9 +37,9 @@ inline std::string with_mock_cuda() {
        {"/tests/support/mock_cuda.cu", "/tests/support/mock_cuda.hpp",
         "/tests/support/mock_gpus.cuh", "/tests/support/mock_kernels.cu",
         "/runtime/core/matrix.cuh", "/kernels/gemm/detail/hopper/arguments.cuh",
-        "/kernels/gemm/detail/params.cuh", "/kernels/map/detail/params.cuh",
-        "/kernels/solve/detail/params.cuh", "/kernels/transpose/detail/params.cuh",
-        "/kernels/transpose/detail/rectangle/pieces.cuh"})
+        "/kernels/gemm/detail/hopper/repack_arguments.cuh", "/kernels/gemm/detail/params.cuh",
+        "/kernels/map/detail/params.cuh", "/kernels/solve/detail/params.cuh",
+        "/kernels/transpose/detail/params.cuh", "/kernels/transpose/detail/rectangle/pieces.cuh"})
     sources.add(read_file(root + file));
   const std::string library =
       fmt::format("\"$XDG_CACHE_HOME\"/mock-cuda-{}.so", sources.add(TILEWRIGHT_NVCC).hex());

@@ -20,14 +20,16 @@ double tma_seconds(const Config& config, const GemmParams& params, std::string_v
   const WaveShape shape = WaveShape::of(config);
   double seconds =
       1e-6 * plan_waves(shape, params, device.processors).microseconds - empty_launch_seconds;
-  if (shape.splits_operands) seconds += split_launches_seconds;
-  // Splitting reads an operand twice and writes it once. Repacking reads it once.
-  for (const Matrix& operand : {params.a, params.b}) {
-    if (shape.splits_operands || !rows_aligned(operand, bytes))
-      seconds +=
-          copy_seconds((shape.splits_operands ? 3.0 : 2.0) * bytes * elements(operand), device);
+  if (shape.splits_operands) {
+    // Splitting reads an operand twice and writes it once.
+    for (const Matrix& operand : {params.a, params.b})
+      seconds += copy_seconds(3.0 * bytes * elements(operand), device);
+    return seconds + split_launches_seconds;
   }
-  return seconds;
+  Index repacked = 0;
+  for (const Matrix& operand : {params.a, params.b})
+    repacked += rows_aligned(operand, bytes) ? 0 : elements(operand);
+  return seconds + (repacked == 0 ? 0 : copy_seconds(2.0 * bytes * repacked, device));
 }
 
 }  // namespace tilewright

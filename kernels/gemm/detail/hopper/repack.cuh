@@ -1,19 +1,21 @@
-// Runs before `wgmma` on an operand whose rows are not aligned for TMA. It copies `in` to `out`,
-// whose rows are. A thread's eight small reads mostly hit in the L1.
-#include "kernels/gemm/detail/params.cuh"
+// Runs before `wgmma` on operands whose rows are not aligned for TMA. It copies each `in` to its
+// `out`, whose rows are. A thread's eight small reads mostly hit in the L1.
+#include "kernels/gemm/detail/hopper/repack_arguments.cuh"
 #include "kernels/gemm/detail/real.cuh"
 
-using tilewright::RepackParams;
+using tilewright::repack_cols;
+using tilewright::repack_rows;
 
-constexpr int width = 16 / ELEMENT_BYTES;
-constexpr int rows_each = 4;
+constexpr int width = repack_cols / warp_size;
+constexpr int rows_each = repack_rows / (256 / warp_size);
 
-extern "C" __global__ void __launch_bounds__(256) gemm_repack(const RepackParams params) {
+/// Copies one tile of an operand. Tiles are numbered row by row.
+__device__ __forceinline__ void repack(const tilewright::RepackParams& operand, unsigned tile) {
   using Vector = AlignedArray<Element, width>;
-  const auto in = view<const Element>(params.in);
-  const Corner corner = tile_corner(in.cols, 256 / warp_size * rows_each, warp_size * width);
-  const Index row = corner.row + threadIdx.x / warp_size * rows_each;
-  const Index col = corner.col + threadIdx.x % warp_size * width;
+  const auto in = view<const Element>(operand.in);
+  const auto across = unsigned((in.cols + repack_cols - 1) / repack_cols);
+  const Index row = Index{tile / across} * repack_rows + threadIdx.x / warp_size * rows_each;
+  const Index col = Index{tile % across} * repack_cols + threadIdx.x % warp_size * width;
 
   Vector held[rows_each] = {};
 #pragma unroll
@@ -24,6 +26,14 @@ extern "C" __global__ void __launch_bounds__(256) gemm_repack(const RepackParams
 #pragma unroll
   for (int i = 0; i < rows_each; ++i) {
     if (in.contains(row + i, col))
-      reinterpret_cast<Vector&>(view<Element>(params.out)(row + i, col)) = held[i];
+      reinterpret_cast<Vector&>(view<Element>(operand.out)(row + i, col)) = held[i];
+  }
+}
+
+extern "C" __global__ void __launch_bounds__(256) gemm_repack(const tilewright::RepackBoth both) {
+  if (blockIdx.x < both.blocks_of_a) {
+    repack(both.a, blockIdx.x);
+  } else {
+    repack(both.b, blockIdx.x - both.blocks_of_a);
   }
 }

@@ -1,5 +1,6 @@
 // The host side of `wgmma`, and of the kernel that repacks its operands.
 #include "kernels/gemm/detail/hopper/launch.hpp"
+#include "kernels/gemm/detail/hopper/repack_arguments.cuh"
 #include "kernels/gemm/detail/hopper/waves.hpp"
 #include "kernels/gemm/variants.hpp"
 
@@ -26,14 +27,27 @@ Matrix take_from(Matrix& scratch, Matrix copy) {
   return copy;
 }
 
+/// If the operand needs a copy, this takes room for one, and makes the operand refer to it.
+RepackParams redirect_to_copy(Matrix& operand, Matrix& scratch) {
+  const Matrix copy = take_from(scratch, repacked(operand));
+  if (elements(copy) == 0) return {};
+  const RepackParams params = {as_stored(operand), copy};
+  operand = operand.column_major ? transposed(copy) : copy;
+  return params;
+}
+
+Index repacking_blocks(const RepackParams& operand) {
+  return tile_count(operand.in, repack_rows, repack_cols);
+}
+
 Variant repacking_step() {
   return {.name = "repack",
           .summary = {},
           .file = "kernels/gemm/detail/hopper/repack.cuh",
           .parameters = {},
           .kernel = "gemm_repack",
-          .geometry = [](const Config&, const RepackParams& params, int) {
-            return Geometry{tile_count(params.in, 32, 256), 256};
+          .geometry = [](const Config&, const RepackBoth& both, int) {
+            return Geometry{repacking_blocks(both.a) + repacking_blocks(both.b), 256};
           }};
 }
 
@@ -76,12 +90,10 @@ Launch assemble_wgmma(const Assembly& assembly) {
        shape = WaveShape::of(assembly.config),
        processors = assembly.device.processors](const GemmParams& given, Stream& stream) {
         GemmParams x = given;
-        for (Matrix* operand : {&x.a, &x.b}) {
-          const Matrix copy = take_from(x.scratch, repacked(*operand));
-          if (elements(copy) == 0) continue;
-          repack(RepackParams{as_stored(*operand), copy}, stream);
-          *operand = operand->column_major ? transposed(copy) : copy;
-        }
+        const RepackParams a = redirect_to_copy(x.a, x.scratch);
+        const RepackParams b = redirect_to_copy(x.b, x.scratch);
+        if (elements(a.in) + elements(b.in) > 0)
+          repack(RepackBoth{a, b, static_cast<unsigned>(repacking_blocks(a))}, stream);
         x.slice_depth = plan_waves(shape, x, processors, x.scratch.cols).slice_depth;
         multiply(x, stream);
       };
