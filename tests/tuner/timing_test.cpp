@@ -61,6 +61,14 @@ TEST_F(GpuTimer, AJobThatWaitsForItsOwnStreamDoesNotDeadlock) {
   EXPECT_EQ(Timer(*device).time(waiting, Place::device, {.seconds = 0}).samples, 3);
 }
 
+TEST_F(GpuTimer, ShortRivalsTakeSeveralSamplesInEachTurn) {
+  const auto device = open_device(describe_device(0));
+  std::string calls;
+  const std::vector<Job> rivals = {[&](Stream&) { calls += "a"; }, [&](Stream&) { calls += "b"; }};
+  Timer(*device).time_in_turn(rivals, Place::device, {.most_samples = 3, .seconds = INFINITY});
+  EXPECT_THAT(calls, testing::EndsWith("aaaaaaaabbbbbbbb"));
+}
+
 TEST(Timer, ResetsTheInputBeforeEveryRun) {
   const auto cpu = open_device(describe_device(cpu_device));
   std::string calls;
