@@ -83,6 +83,13 @@ def transpose(
     return result.array
 
 
+def _real(name: str, value: float) -> float:
+    try:
+        return float(value)
+    except (TypeError, ValueError):
+        raise InputError(f"{name} is {value!r}: give a real number") from None
+
+
 def _require_factors(a: Operand, b: Operand) -> None:
     if len(a.shape) != 2 or len(b.shape) != 2 or a.shape[1] != b.shape[0]:
         has_vector = 1 in (len(a.shape), len(b.shape))
@@ -125,6 +132,7 @@ def gemm(
     _require_factors(left, right)
     if math not in ("strict", "split"):
         raise InputError(f'math is {math!r}: use "strict" or "split"')
+    alpha, beta = _real("alpha", alpha), _real("beta", beta)
     if out is None and beta != 0:
         raise InputError("beta scales what `out` holds: give `out`, or leave beta at 0")
     result = left.result(out, (left.shape[0], right.shape[1]))
@@ -132,9 +140,7 @@ def gemm(
     context = context_for([left, right, result], device, memory_limit)
     left, right = laid_out(left, _core.is_matrix), laid_out(right, _core.is_matrix)
     with written_as(result, _core.is_matrix, is_read=beta != 0) as c:
-        _core.gemm(
-            context, left.memory, right.memory, c.memory, float(alpha), float(beta), math == "split"
-        )
+        _core.gemm(context, left.memory, right.memory, c.memory, alpha, beta, math == "split")
     return result.array
 
 

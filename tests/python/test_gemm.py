@@ -52,6 +52,13 @@ def test_host_arrays_are_streamed_within_a_limit(rng):
     assert np.array_equal(tw.gemm(a, b, memory_limit="1MiB"), a @ b)
 
 
+@pytest.mark.parametrize("value", ["x", 1j, None])
+def test_a_scalar_that_is_no_real_number_is_named(value):
+    a = np.ones((2, 2))
+    with pytest.raises(tw.InputError, match=r"alpha is .*: give a real number"):
+        tw.gemm(a, a, alpha=value)
+
+
 def test_split_arithmetic_is_as_close_as_float32(arrays, rng):
     a, b = rng.random((2, 256, 256), np.float32)
     c = tw.gemm(arrays.make(a), arrays.make(b), math="split")
