@@ -123,7 +123,8 @@ class Manual : public testing::TestWithParam<std::tuple<int, std::string>> {
     const Finished run = shell((on_cpu ? "export CUDA_VISIBLE_DEVICES=; " : "") + command + "\n");
     if (on_cpu && run.status == 2 && run.err.find(needs_a_gpu) != std::string::npos) return false;
     // A program's winner comes from a command that needed a GPU.
-    if (on_cpu && command.find("export blur.cu") != std::string::npos && run.status == 2)
+    if (on_cpu && command.starts_with("tilewright export blur.cu") &&
+        run.err.find("there are no results") != std::string::npos)
       return false;
     if (run.status == 2 && run.err.find("no energy counter") != std::string::npos) return false;
     const bool by_noise = run.status == 1 && run.err.find("became slower") != std::string::npos;
@@ -179,11 +180,16 @@ INSTANTIATE_TEST_SUITE_P(Gpu, Manual, each_page_on(0), page_name);
 TEST_P(Manual, ItsCommandsAndCodeRun) {
   make_files();
   save_listings();
-  const std::vector<Block> blocks = pages().at(std::get<1>(GetParam()));
+  const std::string& page = std::get<1>(GetParam());
+  const std::vector<Block> blocks = pages().at(page);
   run_code(blocks);
   for (const Block& block : blocks) {
     if (block.language == "sh") run_commands(block.text);
   }
+  // These files show that the commands and the code really ran.
+  for (const auto& [maker, made] :
+       {std::pair{"data-files", "out.npy"}, {"library", "page"}, {"results", "report.html"}})
+    EXPECT_TRUE(page != maker || std::filesystem::exists(scratch() / made)) << made;
   if (commands_run == 0) GTEST_SKIP() << "needs the profiler or the launcher that it shows";
 }
 
