@@ -11,23 +11,15 @@
 #include "tilewright/error.hpp"
 #include "tuner/measure/energy.hpp"
 #include "tuner/measure/finals.hpp"
+#include "tuner/measure/repeats.hpp"
 
 namespace tilewright {
 namespace {
 
-/// How often a finalist is run again.
-struct Repeats {
-  int least;
-  int most;
-  double seconds;
-};
-
 // The tests also run the built-in variants under a race checker, so they need fewer repeats here.
-constexpr Repeats repeats_of_a_built_in = {0, 100, 0.02};
-constexpr Repeats repeats_of_a_users_kernel = {4, 1000, 0.4};
-// While another process keeps the GPU busy, a repeat mostly waits for its turn. If all that time
-// counted, a finalist would run only a few times, and a rare race would pass.
-constexpr double share_of_a_contended_repeat = 0.1;
+Repeats repeats_for(const Problem& problem) {
+  return problem.is_users() ? Repeats(4, 1000, 0.4) : Repeats(1, 100, 0.02);
+}
 
 // How many steps of the energy counter a reading spans. Each takes about 0.1 s.
 constexpr int energy_steps_in_a_search = 2;
@@ -220,13 +212,11 @@ Evaluation Evaluator::verify(const Operation& operation, const Problem& problem,
     run_again();
     buffers.use_inputs(InputSet::fresh);
     require_right(buffers.check(job, stream), config, ", on fresh inputs");
-    const Repeats repeats = problem.is_users() ? repeats_of_a_users_kernel : repeats_of_a_built_in;
-    for (double spent = 0;
-         runs < repeats.least || (runs < repeats.most && spent < repeats.seconds);) {
+    for (Repeats repeats = repeats_for(problem); !repeats.are_enough();) {
       const Stopwatch wall;
       run_again();
-      const double share = timer_.is_gpu_contended() ? share_of_a_contended_repeat : 1;
-      spent += share * wall.seconds();
+      const double repeat_ms = wall.milliseconds();
+      repeats.add(repeat_ms, timer_.empty_job_ms());
     }
   } catch (const WrongResult& wrong) {
     result = wrong.evaluation;

@@ -71,14 +71,10 @@ bool Timer::is_host_bound(const Job& job, const Job& reset) {
   return true;
 }
 
-// Processes take turns on a GPU in time slices of milliseconds. An idle one runs an empty job in
-// some tens of microseconds.
-bool Timer::is_gpu_contended() {
-  constexpr double longest_idle_ms = 0.5;
-  if (!events_) return false;
+double Timer::empty_job_ms() {
   const Stopwatch wall;
-  events_->milliseconds([](Stream&) {}, stream(), false);
-  return wall.milliseconds() > longest_idle_ms;
+  if (events_) events_->milliseconds([](Stream&) {}, stream(), false);
+  return wall.milliseconds();
 }
 
 void Timer::synchronize() {

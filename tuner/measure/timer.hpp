@@ -30,8 +30,8 @@ class Timer {
   /// GPU, and so used the wall clock.
   bool was_host_bound() const { return host_bound_; }
 
-  /// Whether another process is keeping the GPU busy just now. The stream must be idle.
-  bool is_gpu_contended();
+  /// The wall time of a job that does nothing, which grows while other processes keep the GPU busy.
+  double empty_job_ms();
 
   Cache cache = Cache::cold;
   bool all_streams = false;  ///< Count a job's work on every stream, and not only on its own.
