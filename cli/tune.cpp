@@ -131,9 +131,9 @@ void tune(const TuneFlags& flags, Communicator& communicator) {
       print_summary(tasks, device);
       const Json sums = counts(outcomes);
       fmt::print(
-          "\n{} evaluations in {:.1f} s: {} reused from the journal, {} failed. Results: {}\n",
-          sums["evaluations"].get<int>(), wall.seconds(), sums["reused"].get<int>(),
-          sums["failed"].get<int>(), (folder / "best.json").string());
+          "\n{} evaluation{} in {:.1f} s: {} reused from the journal, {} failed. Results: {}\n",
+          sums["evaluations"].get<int>(), sums["evaluations"] == 1 ? "" : "s", wall.seconds(),
+          sums["reused"].get<int>(), sums["failed"].get<int>(), (folder / "best.json").string());
     });
   }
   if (const std::optional<double> budget = flags.sweep.search_options().seconds;

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "device/capture.hpp"
+#include "runtime/core/file_overlap.hpp"
 
 namespace tilewright::bindings {
 
@@ -46,6 +47,7 @@ void HostLaunch::copy_whole(const Call& call, Packed& packed, CUstream_st* calle
     return row_of_bytes(call.arrays[i]->data, call.arrays[i]->bytes());
   };
   std::vector<std::size_t> on_host;
+  std::vector<ArrayArgument> host_arrays;
   std::size_t total = 0;
   for (std::size_t i = 0; i < parameters.size(); ++i) {
     const std::optional<Array>& array = call.arrays[i];
@@ -59,8 +61,11 @@ void HostLaunch::copy_whole(const Call& call, Packed& packed, CUstream_st* calle
                                    parameters[i].label, parameters[other].label));
     }
     on_host.push_back(i);
+    host_arrays.push_back(
+        {bytes_of(i), opaque_type(1), parameters[i].points_at_const ? Use::read : Use::update});
     total += array->bytes();
   }
+  require_apart_in_files(host_arrays);
   if (memory_limit_ > 0 && total > memory_limit_) {
     throw InputError(fmt::format(
         "the arrays on the host take {}, and the limit is {}: give the Kernel a split and a "

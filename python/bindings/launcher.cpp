@@ -46,9 +46,8 @@ void set_constant(Loaded& loaded, const std::string& name, const Array& values) 
 
 class Launcher {
  public:
-  Launcher(std::vector<std::size_t> varying, bool size_is_longest_array, nb::callable require_apart)
-      : rules_{std::move(varying), size_is_longest_array},
-        require_apart_(std::move(require_apart)) {}
+  Launcher(std::vector<std::size_t> varying, bool size_is_longest_array)
+      : rules_{std::move(varying), size_is_longest_array} {}
 
   /// Returns false, and does nothing, if nothing is loaded for such a call.
   bool launch(const nb::tuple& arguments, const Shape& size, std::size_t memory_limit) {
@@ -57,13 +56,6 @@ class Launcher {
     if (!loaded) return false;
     Packed packed(*loaded, arguments, call);
     if (call.has_host_arrays) {
-      nb::list inputs;
-      nb::list outputs;
-      for (std::size_t i = 0; i < arguments.size(); ++i) {
-        if (const std::optional<Array>& array = call.arrays[i]; array && array->gpu == cpu_device)
-          (loaded->parameters[i].points_at_const ? inputs : outputs).append(arguments[i]);
-      }
-      require_apart_(outputs, inputs);
       if (!on_host_ || !on_host_->is_for(loaded, memory_limit))
         on_host_ = std::make_shared<HostLaunch>(loaded, memory_limit);
       run_interruptibly([&, on_host = on_host_] {
@@ -125,7 +117,6 @@ class Launcher {
   }
 
   KeyRules rules_;
-  nb::callable require_apart_;  ///< Refuses host arrays that overlap in a mapped file.
   // The GIL guards these two.
   std::map<std::vector<std::int64_t>, std::weak_ptr<Loaded>> loaded_;
   std::shared_ptr<HostLaunch> on_host_;  ///< Only the latest, since it holds staging buffers.
@@ -135,7 +126,7 @@ class Launcher {
 
 void bind_launcher(nb::module_& module) {
   nb::class_<Launcher>(module, "Launcher")
-      .def(nb::init<std::vector<std::size_t>, bool, nb::callable>())
+      .def(nb::init<std::vector<std::size_t>, bool>())
       .def("launch", &Launcher::launch)
       .def("load", &Launcher::load)
       .def("config", &Launcher::config);

@@ -14,7 +14,6 @@ from . import _core
 from ._contexts import Bytes, Device, choose_device, context_on
 from ._errors import InputError
 from ._libraries import NARROW_FLOATS, kind_of
-from ._memory_maps import require_apart_in_files
 from ._operands import Operand, as_shape, context_for, laid_out, written_as
 
 In = TypeVar("In")
@@ -77,7 +76,6 @@ def transpose(
     source = Operand.input(a)
     order = _order_of(axes, len(source.shape))
     result = source.result(out, tuple(source.shape[axis] for axis in order))
-    require_apart_in_files(result, source)
     context = context_for([source, result], device, memory_limit)
     _core.permute(context, source.memory, result.memory, order)
     return result.array
@@ -136,7 +134,6 @@ def gemm(
     if out is None and beta != 0:
         raise InputError("beta scales what `out` holds: give `out`, or leave beta at 0")
     result = left.result(out, (left.shape[0], right.shape[1]))
-    require_apart_in_files(result, left, right)
     context = context_for([left, right, result], device, memory_limit)
     left, right = laid_out(left, _core.is_matrix), laid_out(right, _core.is_matrix)
     with written_as(result, _core.is_matrix, is_read=beta != 0) as c:

@@ -140,13 +140,7 @@ def tune_kernel(
 ) -> dict[str, Any]: ...
 
 class Launcher:
-    def __init__(
-        self,
-        varying: Sequence[int],
-        size_is_longest_array: bool,
-        require_apart: Callable[[list[Any], list[Any]], None],
-        /,
-    ) -> None: ...
+    def __init__(self, varying: Sequence[int], size_is_longest_array: bool) -> None: ...
     def launch(self, arguments: tuple[Any, ...], size: tuple[int, ...], limit: int, /) -> bool: ...
     def load(
         self,

@@ -9,7 +9,6 @@ import numpy as np
 from . import _core
 from ._contexts import Bytes, Device
 from ._errors import InputError
-from ._memory_maps import require_apart_in_files
 from ._operands import Operand, context_for, laid_out, written_as
 
 _SPARSE_ENTRY = np.dtype([("row", "i8"), ("col", "i8"), ("value", "f8")])
@@ -82,7 +81,6 @@ class Factors:
         if sides.dtype != np.float64:
             raise InputError(f"b is of {sides.dtype}: convert it to float64")
         result = sides.result(out, sides.shape)
-        require_apart_in_files(result, sides)
         context = context_for([sides, result], device, memory_limit)
         sides = laid_out(sides, _core.is_row_major)
         with written_as(result, _core.is_row_major) as x:

@@ -14,7 +14,6 @@ from ._call import Call
 from ._contexts import Bytes, Device, Seconds, choose_device, context_on, parse_bytes, parse_seconds
 from ._errors import Error, InputError
 from ._libraries import NewJaxArray, is_array, with_new_jax_arrays
-from ._memory_maps import require_arguments_apart
 from ._operands import Operand
 from ._progress import ShowProgress, showing
 from ._results import Record, TuneResult
@@ -202,8 +201,7 @@ class Kernel:
         return TuneResult(self.name, outcome, self._spec.values_of)
 
     def _new_launcher(self) -> _core.Launcher:
-        by_longest = self._spec.size_is_longest_array()
-        return _core.Launcher(self._varying, by_longest, require_arguments_apart)
+        return _core.Launcher(self._varying, self._spec.size_is_longest_array())
 
     def _describe(
         self, arguments: Sequence[Any], device: Device = None

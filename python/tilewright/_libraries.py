@@ -65,10 +65,6 @@ class Library:
         own = like.dtype if dtype is None else getattr(space, dtype.name)
         return space.empty(shape, dtype=own, device=like.device)
 
-    def has_allocated(self, array: Any) -> bool:
-        """Whether the array's memory is known to be the library's own, and so maps no file."""
-        return False
-
     def for_reading(self, array: Any) -> Any:
         """The array as an input of a built-in operation."""
         return array
@@ -87,11 +83,6 @@ class NumPy(Library):
 
     def empty(self, like: Any, shape: tuple[int, ...], dtype: np.dtype[Any] | None) -> Any:
         return np.empty(shape, like.dtype if dtype is None else dtype)
-
-    def has_allocated(self, array: Any) -> bool:
-        while isinstance(array.base, np.ndarray):
-            array = array.base
-        return bool(array.flags.owndata)
 
 
 class CuPy(Library):
@@ -145,10 +136,6 @@ class PyTorch(Library):
         # Several 8-bit floats have no letter, and must still be told apart.
         narrow = getattr(ml_dtypes, str(array.dtype).removeprefix("torch."), None)
         return super().dtype(array, memory) if narrow is None else np.dtype(narrow)
-
-    def has_allocated(self, array: Any) -> bool:
-        storage = array.untyped_storage()
-        return bool(storage.resizable() and not storage.is_shared())
 
     def empty(self, like: Any, shape: tuple[int, ...], dtype: np.dtype[Any] | None) -> Any:
         own = like.dtype if dtype is None else getattr(self._torch, dtype.name, None)

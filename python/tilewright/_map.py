@@ -15,7 +15,6 @@ from . import _core
 from ._contexts import Bytes, Device, choose_device, context_on
 from ._errors import InputError
 from ._libraries import NARROW_FLOATS
-from ._memory_maps import require_apart_in_files
 from ._operands import Operand, is_dense, laid_out, written_as
 from ._sources import Source, is_text
 
@@ -94,7 +93,6 @@ def map(
     if out_shape != shape:
         raise InputError(f"the output has {out_shape} elements, and the input has {shape}")
     compiled.require_types(in_type, out_type)
-    require_apart_in_files(result, source)
 
     context, source = context_on(chosen, memory_limit), laid_out(source, is_dense)
     with written_as(result, is_dense) as dense:

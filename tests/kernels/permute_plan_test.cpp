@@ -3,9 +3,9 @@
 
 #include "kernels/operations.hpp"
 #include "kernels/permute/detail/bank_conflicts.hpp"
-#include "kernels/permute/detail/overlap.hpp"
 #include "kernels/permute/detail/tiling.hpp"
 #include "kernels/permute_cases.hpp"
+#include "runtime/core/tensor_overlap.hpp"
 #include "runtime/executable.hpp"
 #include "runtime/store/lookup.hpp"
 #include "support/support.hpp"

@@ -6,6 +6,7 @@
 
 #include "device/callers_work.hpp"
 #include "io/stopwatch.hpp"
+#include "runtime/core/file_overlap.hpp"
 #include "user/streaming/choice.hpp"
 #include "user/streaming/rehearsal.hpp"
 
@@ -51,6 +52,7 @@ StreamedCalls::Placed StreamedCalls::place(std::span<const StreamArgument> argum
     throw InputError("an array is passed where the kernel takes no pointer");
   Device& device = runtime_.device();
   Placed placed = {layout.arrays};
+  std::vector<ArrayArgument> on_host;
   for (std::size_t i = 0; i < positions.size(); ++i) {
     const StreamArgument& given = arguments[positions[i]];
     DeclaredArray& array = placed.arrays[i];
@@ -70,7 +72,9 @@ StreamedCalls::Placed StreamedCalls::place(std::span<const StreamArgument> argum
                               ? device.access_to(given.data, bytes_in(given).cols)
                               : Access::copied;
     array.is_resident = placed.access.at(i) == Access::resident;
+    if (!array.is_resident) on_host.push_back({bytes_in(given), opaque_type(1), array.use});
   }
+  if (may_map_files(device.info(), placed.access)) require_apart_in_files(on_host);
   return placed;
 }
 

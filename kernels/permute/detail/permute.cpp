@@ -8,7 +8,7 @@
 
 #include "kernels/operations.hpp"
 #include "kernels/permute/detail/layout.hpp"
-#include "kernels/permute/detail/overlap.hpp"
+#include "runtime/core/tensor_overlap.hpp"
 #include "runtime/runtime.hpp"
 #include "tilewright/error.hpp"
 

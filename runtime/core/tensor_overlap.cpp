@@ -1,7 +1,7 @@
 // Two strided views share an address if a sum of their strides, each taken a bounded number of
 // times, comes to the distance between them. That is a knapsack problem, but with the strides of
 // real views a depth-first search from the largest stride down has few branches.
-#include "kernels/permute/detail/overlap.hpp"
+#include "runtime/core/tensor_overlap.hpp"
 
 #include <algorithm>
 #include <cstdint>
