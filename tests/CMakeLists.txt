@@ -1,4 +1,5 @@
 find_package(GTest 1.12 REQUIRED CONFIG)
+find_package(benchmark 1.7 REQUIRED)
 include(GoogleTest)
 add_compile_options(-O1) # Far quicker to compile, and the library under test keeps its own level.
 
@@ -22,6 +23,10 @@ add_executable(tilewright-tests
   main.cpp runtime/tracked_device.cpp mpi/launcher.cpp support/host_kernel.cpp support/host_slabs.cpp
   support/user_tuning.cpp tuner/toy_operation.cpp ${tests})
 target_link_libraries(tilewright-tests PRIVATE tilewright_test_support)
+# A test builds a program with Google Benchmark, which may be outside the compiler's own folders.
+target_compile_definitions(tilewright-tests PRIVATE
+  TILEWRIGHT_BENCHMARK_HEADERS="$<TARGET_PROPERTY:benchmark::benchmark,INTERFACE_INCLUDE_DIRECTORIES>"
+  TILEWRIGHT_BENCHMARK_FOLDER="$<TARGET_FILE_DIR:benchmark::benchmark>")
 gtest_discover_tests(tilewright-tests TEST_FILTER "-*Gpu*.*" NO_PRETTY_VALUES DISCOVERY_TIMEOUT 60)
 
 function(gpu_tests filter)

@@ -139,7 +139,10 @@ TEST_F(Callables, OneLineMakesAGoogleBenchmarkRow) {
       benchmark::Initialize(&argc, argv);
       benchmark::RunSpecifiedBenchmarks();
     })");
-  const Finished run = shell(link_to_library("row.cpp -o row") + " -lbenchmark && ./row");
+  const Finished run = shell(
+      link_to_library(fmt::format("row.cpp -o row -I'{0}' -L'{1}' -Wl,-rpath,'{1}' -lbenchmark",
+                                  TILEWRIGHT_BENCHMARK_HEADERS, TILEWRIGHT_BENCHMARK_FOLDER)) +
+      " && ./row");
   EXPECT_THAT(run.out, testing::ContainsRegex("nap/.*manual_time +[0-9]{4,} us.*samples="))
       << run.err;
 }
