@@ -7,8 +7,8 @@ if ! command -v compute-sanitizer >/dev/null || [[ $("$bin/tilewright" devices) 
   exit 77
 fi
 tests='Gpu/Variants.*:Gpu/Edges.*:Gpu/PermuteVariants.*:GpuLargeSplit.*:GpuWgmma.*:Gpu/PanelCarry.Keeps*:Gpu/SolveVariants.*:Gpu/Slabs.*:GpuSlabs.*'
-# Racecheck is slow, and watches only shared memory, which these variants do not use.
-[[ $2 != racecheck ]] || tests+='-*_naive_*:*_coalesced_*:*/column:*/levels:*/batched:*PanelCarry*'
+# Racecheck is slow, and watches only shared memory, which no kernel of ours uses in these variants.
+[[ $2 != racecheck ]] || tests+='-*_cublas_*:*_naive_*:*_coalesced_*:*/column:*/levels:*/batched:*PanelCarry*'
 # In one process this takes many minutes, but each further one needs a context on the GPU.
 cores=$(nproc)
 export GTEST_TOTAL_SHARDS=$((cores >= 16 ? 8 : (cores + 1) / 2))
