@@ -31,7 +31,8 @@ Run Runtime::run(const MatrixOperation& operation, std::string_view dtype,
 
   const DeviceScope scope(info);
   const CallKey call = describe(operation, dtype, arguments);
-  if (may_map_files(info, call.placement.access)) require_apart_in_files(arguments);
+  if (!info.is_gpu() || call.placement.access[arguments.output_index()] != Access::resident)
+    require_apart_in_files(arguments);
   const OptionalCapture capture = callers_stream ? Capture::of(*callers_stream) : std::nullopt;
   if (call.place() == Place::device) {
     return run_resident(recall_or_prepare(call, arguments, capture), arguments, callers_stream,

@@ -1,5 +1,7 @@
+#include <cuda_runtime_api.h>
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <bit>
 #include <numeric>
@@ -94,6 +96,29 @@ TEST_P(FileOverlap, APrivateOutputDoesNotReachItsInput) {
   float* const out = map_file(MAP_PRIVATE);
   transpose(context, square_at(map_file()), square_at(out));
   for (std::int64_t i = 0; i < square; ++i) ASSERT_EQ(out[i], i % side * side + i / side) << i;
+}
+
+using GpuFileOverlap = Gpu;
+
+// The file is in memory, since Linux may refuse to pin the pages of one on a disk.
+TEST_F(GpuFileOverlap, TwoMapsThatAreBothPinnedAreRefused) {
+  constexpr std::size_t bytes = square * sizeof(float);
+  Context context({.device = 0});
+  const Descriptor file(memfd_create("square", 0));
+  ASSERT_EQ(ftruncate(file.get(), bytes), 0);
+  std::vector<std::shared_ptr<float>> maps;
+  for (int i = 0; i < 2; ++i) {
+    void* const data = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0);
+    maps.emplace_back(static_cast<float*>(data), [](float* mapped) {
+      cudaHostUnregister(mapped);
+      munmap(mapped, bytes);
+    });
+    if (cudaHostRegister(data, bytes, cudaHostRegisterDefault) != cudaSuccess)
+      GTEST_SKIP() << "needs a driver that pins a file's pages";
+  }
+  EXPECT_THAT(
+      refusal([&] { transpose(context, square_at(maps[0].get()), square_at(maps[1].get())); }),
+      HasSubstr("both map"));
 }
 
 TEST(FileMaps, OnlyAFilesMapIsFound) {

@@ -74,7 +74,7 @@ StreamedCalls::Placed StreamedCalls::place(std::span<const StreamArgument> argum
     array.is_resident = placed.access.at(i) == Access::resident;
     if (!array.is_resident) on_host.push_back({bytes_in(given), opaque_type(1), array.use});
   }
-  if (may_map_files(device.info(), placed.access)) require_apart_in_files(on_host);
+  require_apart_in_files(on_host);
   return placed;
 }
 
