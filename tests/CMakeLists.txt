@@ -37,7 +37,7 @@ endfunction()
 # Tests that fill memory, or watch the GPU's memory, timing, counters or other users, run alone.
 string(JOIN : alone Gpu/Contended.* Gpu/Devices.* GpuCallables.* GpuEnergy.* GpuLibrary.* GpuMap.*
   GpuMemory.* GpuMpi.* GpuSolve.* GpuTimer.* GpuUserKernels.*
-  Gpu/Manual.*/nsight Gpu/Manual.*/tutorial)
+  Gpu/StreamedTuning.*TunedTogether* Gpu/Manual.*/nsight Gpu/Manual.*/tutorial)
 gpu_tests(${alone} RUN_SERIAL ON)
 
 # These spend most of their time in the compiler, and need little of the GPU.

@@ -33,6 +33,8 @@ class StreamedTuning : public UserTuning {
 };
 TILEWRIGHT_ON_EACH_DEVICE(StreamedTuning);
 
+// Host data is timed by the wall clock, in which waiting for other processes' turns on the GPU can
+// outweigh the 4 ms that V = 1 sleeps. So tests/CMakeLists.txt runs this one alone.
 TEST_P(StreamedTuning, ParametersAndStreamsAreTunedTogetherAndTheWinnerServesOtherLimits) {
   use_split_kernel("y[i] = 2 * x[i];");
   const Outcome outcome = tune_streamed("streams=1,2");
