@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <cstdlib>
 #include <set>
 
 #include "kernels/exercise_transpose.hpp"
@@ -21,14 +20,6 @@ struct Layout {
 
 constexpr Layout packed = {0, 0};
 constexpr Layout skewed = {3, 1};
-
-/// Racecheck follows every read of shared memory, and these variants make so many that the large
-/// products take minutes. The small ones pass the same barriers, in several steps of k.
-bool is_too_slow_for_racecheck(const Variant& variant, Index m, Index n, Index k) {
-  return std::getenv("TILEWRIGHT_TEST_UNDER_RACECHECK") != nullptr &&
-         (variant.name == "tiled" || variant.name == "registers") &&
-         (k > 300 || m * n * k > 1'000'000);
-}
 
 template <class Real>
 void exercise_gemm(const Execute& execute, const Variant* only) {
@@ -65,7 +56,6 @@ void exercise_gemm(const Execute& execute, const Variant* only) {
       {1, 3, 2100, packed, 1, 0, false, true}};
   for (const auto& [m, n, k, layout, alpha, beta, transpose_a, transpose_b] : products) {
     if (only != nullptr && only->name == "dot" && std::min(m, n) > 1) continue;  // It is for GEMV.
-    if (only != nullptr && is_too_slow_for_racecheck(*only, m, n, k)) continue;
     const auto matrix = [at = layout](Index rows, Index cols, unsigned seed) {
       HostMatrix made(rows, cols, sizeof(Real), at.gap, at.lead);
       made.fill_whole_numbers<Real>(seed);

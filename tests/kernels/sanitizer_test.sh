@@ -7,13 +7,8 @@ if ! command -v compute-sanitizer >/dev/null || [[ $("$bin/tilewright" devices) 
   exit 77
 fi
 tests='Gpu/Variants.*:Gpu/Edges.*:Gpu/PermuteVariants.*:GpuLargeSplit.*:GpuWgmma.*:Gpu/PanelCarry.Keeps*:Gpu/SolveVariants.*:Gpu/Slabs.*:GpuSlabs.*'
-if [[ $2 == racecheck ]]; then
-  # It is slow, and watches only shared memory, which no kernel of ours uses in these variants.
-  tests+='-*_cublas_*:*_naive_*:*_coalesced_*:*/column:*/levels:*/batched:*PanelCarry*'
-  # `slabs` uses it only through other variants' kernels, and u8 and f32 reach all of those.
-  tests+=':*_slabs_f16:*_slabs_f64:*_slabs_c128'
-  export TILEWRIGHT_TEST_UNDER_RACECHECK=1
-fi
+# Racecheck is slow, and watches only shared memory, which no kernel of ours uses in these variants.
+[[ $2 != racecheck ]] || tests+='-*_cublas_*:*_naive_*:*_coalesced_*:*/column:*/levels:*/batched:*PanelCarry*'
 # In one process this takes many minutes, but each further one needs a context on the GPU.
 cores=$(nproc)
 export GTEST_TOTAL_SHARDS=$((cores >= 16 ? 8 : (cores + 1) / 2))
