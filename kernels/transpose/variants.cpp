@@ -92,6 +92,19 @@ Variant padded() {
           }};
 }
 
+/// Enough blocks to hide PCIe's latency: about one for each SM, and more if each loads little. A
+/// warp's load is one request however small its elements are, so they count as at least 4 bytes.
+Geometry blocks_to_fill_pcie(const Config& config, const TransposeParams& params, int bytes) {
+  constexpr Index least_blocks = 128;
+  constexpr Index bytes_in_flight = 2 << 20;
+  const Index side = config["tile"];
+  const Index block_bytes = std::clamp<Index>(params.in.rows, 1, side) *
+                            std::clamp<Index>(params.in.cols, 1, side) * std::max(bytes, 4);
+  const Index blocks = std::max(least_blocks, bytes_in_flight / block_bytes);
+  return {std::min(blocks, tile_count(params.in, side, side)), config["threads"],
+          padded_tile_bytes(config, bytes)};
+}
+
 Variant direct() {
   Variant variant = padded();
   variant.name = "direct";
@@ -99,6 +112,7 @@ Variant direct() {
   variant.file = "kernels/transpose/direct.cuh";
   variant.parameters = {{"tile", {64, 32, 128}}, {"threads", {256}}};
   variant.kernel = "transpose_direct";
+  variant.geometry = blocks_to_fill_pcie;
   variant.reach = Reach::everything;
   return variant;
 }

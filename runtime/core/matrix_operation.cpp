@@ -150,9 +150,10 @@ void MatrixOperation::add_streaming(Space& space, const Problem& problem,
   const Reach reach = variant(space.variant).reach;
   const Index chunk = first_chunk(problem);
   if (reach == Reach::everything) {
-    // With nothing to overlap and no slot to fit, tiles only set the order of the work.
+    // With nothing to overlap and no slot to fit, tiles only set the order of the work. Larger
+    // ones than these touch so many host pages at once that they can take twice as long.
     space.parameters.push_back({"streams", {1}});
-    space.parameters.push_back({"chunk", {2048, 4096}});
+    space.parameters.push_back({"chunk", {8192, 4096}});
   } else if (reach == Reach::output) {
     // A tile has just two stages, and more streams would only run more kernels at once.
     space.parameters.push_back({"streams", {2}});

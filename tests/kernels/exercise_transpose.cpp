@@ -74,6 +74,8 @@ void exercise_transpose(int bytes, const Execute& execute, const Variant* only) 
     trials.run(x, transposed_into(x.c, x.a));
   }
 
+  // Several tiles of rows that are shorter than a warp, and more tiles than the grid has blocks.
+  if (only->name == "direct") run_all({{5, 300}, {300, 5}, {31, 140}, {140, 31}, {33, 16'500}}, 2);
   // Two tiles each way, and then more than a band of them down.
   if (only->name == "wide" || only->name == "ordered")
     run_all({{272, 304}, {bytes > 4 ? 1104 : 4368, 272 / bytes / 16 * 16 + 16}}, 1);
