@@ -19,7 +19,7 @@ std::optional<std::size_t> least_limit(const Operation& operation, Problem probl
   const auto works = [&](std::size_t limit) {
     problem.memory_limit = limit;
     return std::ranges::any_of(
-        select(operation.spaces(problem, device), selection),
+        select(operation.spaces(problem, device), selection, device.name),
         [](const Space& space) { return space.default_config().has_value(); });
   };
   if (!works(ample_limit)) return std::nullopt;
@@ -77,7 +77,7 @@ const Operation& find_operation(const Operations& operations, std::string_view n
 std::vector<Config> candidates(const Operation& operation, const Problem& problem,
                                const DeviceInfo& device, const Selection& selection) {
   std::vector<Config> configs;
-  for (const Space& space : select(operation.spaces(problem, device), selection)) {
+  for (const Space& space : select(operation.spaces(problem, device), selection, device.name)) {
     const std::vector<Config> own = space.configs();
     configs.insert(configs.begin(), own.begin(), own.end());
   }
@@ -92,7 +92,7 @@ std::vector<Config> candidates(const Operation& operation, const Problem& proble
 
 std::unique_ptr<Domain> domain_of(const Operation& operation, const Problem& problem,
                                   const DeviceInfo& device, const Selection& selection) {
-  Space space = select(operation.spaces(problem, device), selection).back();
+  Space space = select(operation.spaces(problem, device), selection, device.name).back();
   if (space.constraint) return listed_domain(candidates(operation, problem, device, selection));
   std::unique_ptr<Domain> domain = product_domain(std::move(space));
   if (domain->size() == 0) refuse_conditions(operation, problem, device, selection);
@@ -101,7 +101,7 @@ std::unique_ptr<Domain> domain_of(const Operation& operation, const Problem& pro
 
 Config default_config(const Operation& operation, const Problem& problem, const DeviceInfo& device,
                       const Selection& selection) {
-  const Space space = select(operation.spaces(problem, device), selection).back();
+  const Space space = select(operation.spaces(problem, device), selection, device.name).back();
   if (const std::optional<Config> first = space.default_config()) return *first;
   if (!space.constraint) refuse_conditions(operation, problem, device, selection);
   return candidates(operation, problem, device, selection).front();

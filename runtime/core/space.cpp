@@ -26,13 +26,14 @@ bool walk(const Space& space, std::size_t next, Config& config,
   return true;
 }
 
-void keep_variants(std::vector<Space>& spaces, const std::vector<std::string>& wanted) {
+void keep_variants(std::vector<Space>& spaces, const std::vector<std::string>& wanted,
+                   std::string_view device) {
   std::vector<std::string> known(spaces.size());
   std::ranges::transform(spaces, known.begin(), &Space::variant);
   for (const std::string& name : wanted) {
     if (std::ranges::count(known, name) == 0) {
-      throw InputError(fmt::format("there is no variant '{}' for this problem and device: use {}",
-                                   name, fmt::join(known, ", ")));
+      throw InputError(fmt::format("there is no variant '{}' for this problem on {}: use {}", name,
+                                   device, fmt::join(known, ", ")));
     }
   }
   std::erase_if(spaces, [&](const Space& space) {
@@ -101,8 +102,9 @@ void Selection::set(std::string_view assignments) {
   }
 }
 
-std::vector<Space> select(std::vector<Space> spaces, const Selection& selection) {
-  keep_variants(spaces, selection.variants);
+std::vector<Space> select(std::vector<Space> spaces, const Selection& selection,
+                          std::string_view device) {
+  keep_variants(spaces, selection.variants, device);
   std::set<std::string> known;
   for (Space& space : spaces) {
     for (Parameter& parameter : space.parameters) {

@@ -55,7 +55,9 @@ struct Selection {
   void set(std::string_view assignments);
 };
 
-/// Throws InputError for an unknown variant or parameter, and names those that exist.
-std::vector<Space> select(std::vector<Space> spaces, const Selection& selection);
+/// Throws InputError for an unknown variant or parameter, and names those that exist. `device`
+/// names the one that the spaces are for, as another may have the variant.
+std::vector<Space> select(std::vector<Space> spaces, const Selection& selection,
+                          std::string_view device);
 
 }  // namespace tilewright

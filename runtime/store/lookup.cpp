@@ -124,7 +124,7 @@ Choice look_up(const std::vector<NamedStore>& stores, const Operation& operation
                const std::vector<std::string>& variants, const Arguments* call) {
   const Problem limited = problem.limited_by_default(default_limit);
   std::vector<Space> spaces = operation.spaces(limited, device);
-  if (!variants.empty()) spaces = select(std::move(spaces), {variants});
+  if (!variants.empty()) spaces = select(std::move(spaces), {variants}, device.name);
   std::vector<Candidate> ranked;
   bool architecture_tuned = false;
   std::string passed_over;

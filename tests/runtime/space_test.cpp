@@ -43,20 +43,21 @@ TEST(Space, AnEnormousOneIsRefusedBeforeItIsListed) {
 TEST(Selection, ReplacesValuesAndDropsRepeats) {
   Selection selection;
   selection.set("x=3, 8,3,y = 1");
-  EXPECT_THAT(texts(select({small_products()}, selection).at(0).configs()),
+  EXPECT_THAT(texts(select({small_products()}, selection, "CPU").at(0).configs()),
               ElementsAre("x=3,y=1", "x=8,y=1"));
 }
 
 TEST(Selection, LeavesOutAVariantThatHasNoneOfItsParametersUnlessNamed) {
   const Space other = {"other", {{"z", {1}}}, [](const Config&) { return true; }};
-  EXPECT_EQ(select({small_products(), other}, {{}, {{"x", {1}}}}).back().variant, "v");
-  EXPECT_EQ(select({small_products(), other}, {{"v", "other"}, {{"x", {1}}}}).size(), 2U);
+  EXPECT_EQ(select({small_products(), other}, {{}, {{"x", {1}}}}, "CPU").back().variant, "v");
+  EXPECT_EQ(select({small_products(), other}, {{"v", "other"}, {{"x", {1}}}}, "CPU").size(), 2U);
 }
 
 TEST(Selection, NamesWhatExistsWhenAskedForWhatDoesNot) {
-  EXPECT_THAT(refusal([] { select({small_products()}, {{"w"}}); }), HasSubstr("use v"));
+  EXPECT_THAT(refusal([] { select({small_products()}, {{"w"}}, "CPU"); }),
+              HasSubstr("on CPU: use v"));
   EXPECT_THAT(refusal([] {
-                select({small_products()}, {{}, {{"z", {1}}}});
+                select({small_products()}, {{}, {{"z", {1}}}}, "CPU");
               }),
               HasSubstr("use x, y"));
   EXPECT_THAT(refusal([] { Selection().set("32"); }), HasSubstr("tile=32"));
