@@ -121,8 +121,10 @@ void print_dry_run(const std::vector<SweepTask>& tasks, const DeviceInfo& device
     std::vector<Row> rows = {{"config", to_string(config)}};
     json["problems"][i]["default"] = config;
     json["problems"][i]["planned"] = outcome.planned;
-    if (const std::optional<Explanation> explanation =
+    if (std::optional<Explanation> explanation =
             explanation_of(operation, limited, config, device)) {
+      if (!limited.streamed() && explanation->resident_bytes > room.free_bytes)
+        explanation->plan = "none, as the data does not fit on the device";
       rows = rows_of(*explanation, room);
       json["problems"][i]["default"] = json_of(*explanation, room);
     }

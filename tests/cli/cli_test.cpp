@@ -166,6 +166,12 @@ TEST(CommandLine, ADryRunSetsThePlanBesideWhatAResidentRunNeedsAndTheLowerBound)
               AllOf(HasSubstr("C stays"), HasSubstr(" free of "), HasSubstr("lower bound")));
 }
 
+TEST(CommandLine, ADryRunHasNoPlanForResidentDataThatDoesNotFit) {
+  const std::string command = "tilewright tune transpose --device cpu --dry-run --shape ";
+  EXPECT_THAT(shell(command + "900000").out, HasSubstr("none, as the data does not fit"));
+  EXPECT_THAT(shell(command + "900").out, HasSubstr("one run"));
+}
+
 TEST(CommandLine, WithoutAGpuItSaysThatTheCpuRan) {
   EXPECT_THAT(shell("CUDA_VISIBLE_DEVICES= tilewright tune gemm --shape 8 --max-evals 1").out,
               HasSubstr("because no GPU was found"));
